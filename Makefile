@@ -13,7 +13,7 @@ endif
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
 
-LAYERS := base models traces sim scenarios report cli
+LAYERS := base models traces sim scenarios report studies cli
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat
 # Fused multiply-adds would make results differ between processors. Loops over empty arrays rely on
 # NULL + 0, which -fno-delete-null-pointer-checks defines.

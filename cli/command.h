@@ -1,7 +1,7 @@
 // A command is one file, cli/commands/command_NAME.c, that defines a `const Command` of that name.
 #pragma once
 
-#include "scenarios/document/document.h"
+#include "report/document/document.h"
 #include "scenarios/scenario.h"
 
 typedef enum {

@@ -3,7 +3,7 @@
 #include "cli/console.h"
 #include "cli/emit.h"
 #include "cli/help.h"
-#include "scenarios/document/json.h"
+#include "report/document/json.h"
 
 #include <errno.h>
 #include <gsl/gsl_errno.h>

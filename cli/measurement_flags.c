@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/output_file.h"
-#include "scenarios/calibration/tables/table_reader.h"
+#include "studies/calibration/tables/table_reader.h"
 
 #include <stdlib.h>
 

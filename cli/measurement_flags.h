@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "scenarios/calibration/tables/measurements.h"
+#include "studies/calibration/tables/measurements.h"
 
 extern const Option measurement_options[];
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "scenarios/studies/parallel.h"
+#include "studies/trials/parallel.h"
 
 // For a command's table of options.
 #define OPTION_JOBS                                                                                \

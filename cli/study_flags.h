@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/command.h"
-#include "scenarios/studies/bound.h"
-#include "scenarios/studies/grid.h"
+#include "studies/trials/bound.h"
+#include "studies/trials/grid.h"
 
 // For a command's table of options.
 // clang-format off

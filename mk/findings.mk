@@ -4,7 +4,7 @@
 findings: fleetwatt $(BUILD)/lesson_image ## rewrite docs/findings.md and docs/images/u-curve.svg
 	@mkdir -p docs/images
 	./fleetwatt learn findings --format markdown >$(BUILD)/findings.md
-	@{ printf '%s\n\n' '<!-- Written by `make findings`, from scenarios/lessons/builtin/findings.ini. -->'; \
+	@{ printf '%s\n\n' '<!-- Written by `make findings`, from studies/lessons/builtin/findings.ini. -->'; \
 	    sed 's/^##/#/' $(BUILD)/findings.md | sed '$$d'; } >docs/findings.md
 	$(BUILD)/lesson_image u-curve 0 >$(BUILD)/u-curve.svg
 	@cp $(BUILD)/u-curve.svg docs/images/

@@ -6,7 +6,7 @@ FUZZ_SECONDS ?= 60
 FUZZ_CFLAGS ?= $(SANITIZE) -fsanitize=fuzzer-no-link -fno-delete-null-pointer-checks
 FUZZ_SUPPORT := $(call objects_of,$(filter-out tests/fuzz/fuzz_%,$(wildcard tests/fuzz/*.c)))
 # No target calls these, and leaving them out shortens the build.
-NOT_FUZZED := report/live $(addprefix scenarios/,calibration capacity lessons meter studies/compare studies/tune)
+NOT_FUZZED := report/live $(addprefix studies/,calibration capacity lessons meter compare tune)
 FUZZ_LIBRARY := $(filter-out $(foreach folder,$(NOT_FUZZED),$(BUILD)/$(folder)/%),$(LIBRARY_OBJECTS))
 FUZZ_RUNS := $(FUZZERS:%=fuzz-%)
 CONFINED_CALLS := open stat access realpath opendir

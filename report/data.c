@@ -1,7 +1,7 @@
 #include "report/data.h"
 
 #include "base/csv_writer.h"
-#include "scenarios/document/json.h"
+#include "report/document/json.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 // A document for other programs. A failed write shows in ferror(stream).
 #pragma once
 
-#include "scenarios/document/document.h"
+#include "report/document/document.h"
 
 #include <stdio.h>
 

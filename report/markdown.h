@@ -1,7 +1,7 @@
 // A document as GitHub's Markdown, without its charts.
 #pragma once
 
-#include "scenarios/document/document.h"
+#include "report/document/document.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 // A document for a terminal or a pipe.
 #pragma once
 
-#include "scenarios/document/document.h"
+#include "report/document/document.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 // Writes one of a lesson's charts as an SVG file, for the manual: lesson_image LESSON INDEX.
 #include "report/html/svg.h"
-#include "scenarios/lessons/lesson.h"
+#include "studies/lessons/lesson.h"
 
 #include <stdlib.h>
 

@@ -2,8 +2,8 @@
 #include "cli/console.h"
 #include "cli/measurement_flags.h"
 #include "models/catalog.h"
-#include "scenarios/calibration/calibration_report.h"
-#include "scenarios/calibration/fitted_file.h"
+#include "studies/calibration/calibration_report.h"
+#include "studies/calibration/fitted_file.h"
 
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 #include "cli/progress.h"
 #include "cli/study_flags.h"
-#include "scenarios/capacity/capacity_document.h"
+#include "studies/capacity/capacity_document.h"
 
 #include <stdlib.h>
 

@@ -1,11 +1,11 @@
 #include "base/memory.h"
 #include "base/output_file.h"
 #include "cli/progress.h"
-#include "report/junit.h"
 #include "report/markdown.h"
-#include "scenarios/studies/check/baseline.h"
-#include "scenarios/studies/check/check_document.h"
-#include "scenarios/studies/check/judge.h"
+#include "studies/check/baseline.h"
+#include "studies/check/check_document.h"
+#include "studies/check/judge.h"
+#include "studies/check/junit.h"
 
 #include <sys/stat.h>
 

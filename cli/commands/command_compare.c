@@ -1,7 +1,7 @@
 #include "base/memory.h"
 #include "cli/progress.h"
 #include "cli/study_flags.h"
-#include "scenarios/studies/compare/compare_document.h"
+#include "studies/compare/compare_document.h"
 
 static bool check_grid(const Grid *grid, Error *error) {
     for (size_t i = 0; i < grid->count; i++)

@@ -1,7 +1,7 @@
 #include "cli/arguments.h"
 #include "cli/command.h"
 #include "cli/console.h"
-#include "scenarios/lessons/lesson.h"
+#include "studies/lessons/lesson.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "scenarios/listings.h"
+#include "studies/inspect/listings.h"
 
 static ExitStatus list(Invocation *invocation, Error *error) {
     Document document = {0};

@@ -1,5 +1,5 @@
 #include "cli/power_log_flags.h"
-#include "scenarios/meter/meter.h"
+#include "studies/meter/meter.h"
 
 #include <math.h>
 

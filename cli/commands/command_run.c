@@ -2,7 +2,7 @@
 #include "cli/console.h"
 #include "cli/live_repeat.h"
 #include "report/run_logs.h"
-#include "scenarios/run/run_document.h"
+#include "studies/run/run_document.h"
 
 #include <stdlib.h>
 

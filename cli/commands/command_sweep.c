@@ -2,8 +2,8 @@
 #include "cli/console.h"
 #include "cli/progress.h"
 #include "cli/study_flags.h"
-#include "scenarios/studies/sweep/shard_file.h"
-#include "scenarios/studies/sweep/sweep_document.h"
+#include "studies/sweep/shard_file.h"
+#include "studies/sweep/sweep_document.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "cli/power_log_flags.h"
-#include "scenarios/calibration/bench/bench_row.h"
-#include "scenarios/document/json.h"
+#include "report/document/json.h"
+#include "studies/calibration/bench/bench_row.h"
 
 #include <math.h>
 

@@ -2,8 +2,8 @@
 #include "base/output_file.h"
 #include "cli/command.h"
 #include "cli/console.h"
-#include "scenarios/document/json.h"
-#include "scenarios/trace_document.h"
+#include "report/document/json.h"
+#include "studies/inspect/trace_document.h"
 #include "traces/inspect/writer.h"
 
 #include <string.h>

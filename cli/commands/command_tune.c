@@ -1,6 +1,6 @@
 #include "cli/progress.h"
 #include "cli/study_flags.h"
-#include "scenarios/studies/tune/tune_document.h"
+#include "studies/tune/tune_document.h"
 
 static bool read_goal(const Invocation *invocation, Tuning *tuning, Error *error) {
     tuning->objective.id = METRIC_FACILITY_J_PER_TOKEN;

@@ -1,8 +1,8 @@
 #include "base/memory.h"
 #include "cli/console.h"
 #include "cli/measurement_flags.h"
-#include "scenarios/calibration/fit/prediction.h"
-#include "scenarios/calibration/validation_report.h"
+#include "studies/calibration/fit/prediction.h"
+#include "studies/calibration/validation_report.h"
 
 #include <stdlib.h>
 

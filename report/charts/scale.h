@@ -1,8 +1,8 @@
 // The geometry of a chart, which the terminal and the page share.
 #pragma once
 
-#include "scenarios/document/chart.h"
-#include "scenarios/document/table.h"
+#include "report/document/chart.h"
+#include "report/document/table.h"
 
 enum { MOST_TICKS = 16 };
 

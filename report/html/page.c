@@ -1,10 +1,10 @@
 #include "report/html/page.h"
 
 #include "base/memory.h"
+#include "report/document/json.h"
 #include "report/html/markup.h"
 #include "report/html/style.h"
 #include "report/html/svg.h"
-#include "scenarios/document/json.h"
 
 #include <math.h>
 #include <stdlib.h>

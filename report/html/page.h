@@ -1,7 +1,7 @@
 // A document as one page that needs no script, no network and no other file.
 #pragma once
 
-#include "scenarios/document/document.h"
+#include "report/document/document.h"
 
 #include <stdio.h>
 

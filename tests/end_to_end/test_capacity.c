@@ -1,6 +1,6 @@
 #include "base/memory.h"
-#include "scenarios/capacity/sizing.h"
 #include "scenarios/resolve.h"
+#include "studies/capacity/sizing.h"
 #include "tests/support/support.h"
 
 // Nodes of one GPU, rated at 1,275 W: the budget holds six.

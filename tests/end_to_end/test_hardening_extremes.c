@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "report/text.h"
 #include "scenarios/resolve.h"
-#include "scenarios/run/run_document.h"
+#include "studies/run/run_document.h"
 #include "tests/support/support.h"
 
 #include <dlfcn.h>

@@ -2,12 +2,12 @@
 #include "tests/fuzz/harness.h"
 
 #include "base/memory.h"
-#include "scenarios/studies/check/baseline.h"
-#include "scenarios/studies/check/check_document.h"
-#include "scenarios/studies/check/judge.h"
-#include "scenarios/studies/sweep/shard_file.h"
-#include "scenarios/studies/sweep/stored_point.h"
-#include "scenarios/studies/sweep/sweep_document.h"
+#include "studies/check/baseline.h"
+#include "studies/check/check_document.h"
+#include "studies/check/judge.h"
+#include "studies/sweep/shard_file.h"
+#include "studies/sweep/stored_point.h"
+#include "studies/sweep/sweep_document.h"
 
 #include <stdlib.h>
 #include <string.h>

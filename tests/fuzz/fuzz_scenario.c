@@ -2,8 +2,8 @@
 // file "beside", for the scenario to extend or replay.
 #include "tests/fuzz/harness.h"
 
-#include "scenarios/run/run_document.h"
 #include "sim/sim.h"
+#include "studies/run/run_document.h"
 
 #include <math.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/field.h"
-#include "scenarios/document/document.h"
+#include "report/document/document.h"
 
 // An input is a file, below optional lines of options and a line of "%%".
 typedef struct {

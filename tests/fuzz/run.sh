@@ -30,7 +30,7 @@ scenario) sources='sim traces/workload_fields.c traces/presets.c' ;;
 trace) sources='base/input traces/read' ;;
 power_log) sources='base/input traces/power' ;;
 grid_series) sources='base/input traces/grid' ;;
-*) sources=scenarios/studies ;;
+*) sources="studies/check studies/sweep studies/trials" ;;
 esac
 grep -rhoE --include='*.c' '"[A-Za-z0-9_.:/ -]{2,40}"' $sources | sort -u >"$folder/$target.dict"
 

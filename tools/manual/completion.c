@@ -4,8 +4,8 @@
 #include "base/memory.h"
 #include "cli/arguments.h"
 #include "models/catalog.h"
-#include "scenarios/lessons/lesson.h"
 #include "sim/results/metrics.h"
+#include "studies/lessons/lesson.h"
 #include "tools/manual/manual.h"
 
 #include <ctype.h>

@@ -1,8 +1,0 @@
-// A check as JUnit XML: a test suite for each scenario, and a test case for each comparison.
-#pragma once
-
-#include "scenarios/studies/check/suite.h"
-
-#include <stdio.h>
-
-void junit_write(const Suite *suite, FILE *stream);

@@ -1,9 +1,0 @@
-// The report of `calibrate`.
-#pragma once
-
-#include "scenarios/calibration/calibration.h"
-#include "scenarios/document/document.h"
-
-// `paths` says where each part was written; NULL if it was not.
-void calibration_describe(const Calibration *calibration, const char *const paths[FIT_PART_COUNT],
-                          Document *document);

@@ -1,7 +1,0 @@
-// What a finished fit may claim.
-#pragma once
-
-#include "scenarios/calibration/calibration.h"
-
-// Sets the basis and the evidence of calibration->fit.best.
-void fit_record_evidence(Calibration *calibration);

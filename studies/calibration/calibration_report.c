@@ -1,0 +1,204 @@
+#include "studies/calibration/calibration_report.h"
+
+#include "report/document/json.h"
+#include "studies/calibration/error_report.h"
+#include "studies/calibration/tables/metric_roles.h"
+
+#include <math.h>
+
+static const char *const fold_names[] = {"none", "model", "row"};
+
+static bool has_any(const Comparison *comparison) {
+    return comparison->predicted && errors_summarise(comparison, &(Selection){0}).count > 0;
+}
+
+static double fitted_value(const Fit *fit, const Coefficient *coefficient) {
+    return field_number(coefficient->field, candidate_part(&fit->best, coefficient->part));
+}
+
+static void add_before_and_after(const Calibration *calibration, Document *document) {
+    const Measurements *set = calibration->fit.set;
+    const Comparison stages[] = {{set, calibration->predicted_before},
+                                 {set, calibration->predicted},
+                                 {set, calibration->cross_validation.predicted}};
+    const size_t stage_count = has_any(&stages[2]) ? 3 : 2;
+    Table *table = &document_add(document, BLOCK_TABLE, "Median error and its p90")->table;
+    table_add_columns(table, "Metric", "Rows", "Before", "p90", "Fitted", "p90", NULL);
+    if (stage_count == 3)
+        table_add_columns(table, "Left out", "p90", NULL);
+    for (MetricId id = 0; id < METRIC_COUNT; id++) {
+        const size_t count = errors_of_metric(&stages[1], id, GROUP_TABLE, NULL).count;
+        if (!count || metric_weight(id) < 0.5)
+            continue;
+        table_add_text(table, "%s", metric_table[id].name);
+        table_add_number(table, (double)count);
+        for (size_t stage = 0; stage < stage_count; stage++) {
+            const ErrorSummary summary = errors_of_metric(&stages[stage], id, GROUP_TABLE, NULL);
+            table_add_percent(table, summary.median, false);
+            table_add_percent(table, summary.p90, false);
+        }
+    }
+}
+
+static void add_value(Table *table, const Field *field, double value) {
+    if (field->unit == UNIT_SECONDS)
+        table_add_shown(table, value, "%s us", number_rounded(1e6 * value, 3).chars);
+    else
+        table_add_shown(table, value, "%s", quantity_rounded(value, field->unit).chars);
+}
+
+static void add_coefficients(const Calibration *calibration, Document *document) {
+    const Fit *fit = &calibration->fit;
+    Table *table = NULL;
+    for (size_t i = 0; i < fit->coefficients.count; i++) {
+        const Coefficient *coefficient = &fit->coefficients.items[i];
+        if (calibration_pinning(calibration, i) == NOT_PINNED)
+            continue;
+        if (!table) {
+            table = &document_add(document, BLOCK_TABLE, "Coefficients that the data moved")->table;
+            table_add_columns(table, "Coefficient", "Prior", "Fitted", "", NULL);
+        }
+        table_add_text(table, "%s%s", coefficient->part == FIT_ENGINE ? "engine: " : "",
+                       coefficient->field->name);
+        add_value(table, coefficient->field, coefficient->prior);
+        add_value(table, coefficient->field, fitted_value(fit, coefficient));
+        table_add_text(table, "%s", pinning_names[calibration_pinning(calibration, i)]);
+    }
+}
+
+static void add_name(Text *names, const Coefficient *coefficient) {
+    text_add(names, "%s%s%s", names->length ? ", " : "", coefficient->field->name,
+             coefficient->part == FIT_ENGINE ? " (engine)" : "");
+}
+
+static void add_unpinned(const Calibration *calibration, Document *document) {
+    const Fit *fit = &calibration->fit;
+    Text loose = {0}, bounded = {0}, untouched = {0};
+    for (size_t i = 0; i < fit->coefficients.count; i++) {
+        const Pinning pinning = calibration_pinning(calibration, i);
+        if (pinning >= NOT_PINNED)
+            add_name(pinning == AT_BOUND ? &bounded : &loose, &fit->coefficients.items[i]);
+    }
+    for (size_t i = 0; i < fit->untouched.count; i++)
+        add_name(&untouched, &fit->untouched.items[i]);
+    if (loose.length)
+        document_add(document, BLOCK_PARAGRAPH,
+                     "The data could not pin these down, so they stay near their priors: %s.",
+                     text_chars(&loose));
+    if (untouched.length)
+        document_add(document, BLOCK_PARAGRAPH,
+                     "No row depends on these, so they keep their priors: %s.",
+                     text_chars(&untouched));
+    if (bounded.length)
+        notes_add(&document->remarks,
+                  "These ended on a bound, which points to a wrong datasheet figure or to a "
+                  "missing term: %s.",
+                  text_chars(&bounded));
+    text_free(&loose);
+    text_free(&bounded);
+    text_free(&untouched);
+}
+
+static json_t *json_of_coefficient(const Fit *fit, const Coefficient *coefficient, Pinning pinning,
+                                   double deviation) {
+    json_t *object = json_object();
+    json_put(object, "prior", json_from_number(coefficient->prior));
+    json_put(object, "value", json_from_number(fitted_value(fit, coefficient)));
+    json_put(object, "status", json_from_text(pinning_names[pinning]));
+    json_put(object, "uncertainty_left", json_from_number(deviation));
+    return object;
+}
+
+static json_t *json_of_coefficients(const Calibration *calibration, FitPart part) {
+    const Fit *fit = &calibration->fit;
+    json_t *object = json_object();
+    for (size_t i = 0; i < fit->coefficients.count; i++) {
+        const Coefficient *each = &fit->coefficients.items[i];
+        if (each->part == part)
+            json_put(object, each->field->name,
+                     json_of_coefficient(fit, each, calibration_pinning(calibration, i),
+                                         fit->deviations[i]));
+    }
+    for (const Coefficient *each = fit->untouched.items;
+         each < fit->untouched.items + fit->untouched.count; each++)
+        if (each->part == part)
+            json_put(object, each->field->name, json_of_coefficient(fit, each, NOT_PINNED, 1));
+    return object;
+}
+
+static json_t *json_of_comparison(const Measurements *set, const double *predicted) {
+    const Comparison comparison = {set, predicted};
+    if (!has_any(&comparison))
+        return json_null();
+    json_t *object = json_object();
+    json_put_comparison(object, &comparison);
+    return object;
+}
+
+static json_t *json_of_calibration(const Calibration *calibration) {
+    const Measurements *set = calibration->fit.set;
+    const CrossValidation *cross = &calibration->cross_validation;
+    json_t *report = json_new_report();
+    json_put_comparison(report, &(Comparison){set, calibration->predicted});
+    json_put(report, "left_out_by", json_from_text(fold_names[cross->folds]));
+    json_put(report, "cross_validated", json_of_comparison(set, cross->predicted));
+    json_put(report, "cross_validated_apart", json_of_comparison(set, cross->predicted_apart));
+    json_put_path(report, "coefficients.gpu", json_of_coefficients(calibration, FIT_GPU));
+    json_put_path(report, "coefficients.engine", json_of_coefficients(calibration, FIT_ENGINE));
+    return report;
+}
+
+static void set_heading(const Calibration *calibration, const Comparison *judged,
+                        Document *document) {
+    const Fit *fit = &calibration->fit;
+    const bool *fits = fit->prior.is_fitted;
+    document_set_title(document, "%s%s%s fitted to %zu row%s",
+                       fits[FIT_GPU] ? fit->prior.gpu.name : "",
+                       fits[FIT_GPU] && fits[FIT_ENGINE] ? " and " : "",
+                       fits[FIT_ENGINE] ? fit->prior.engine.name : "", fit->set->row_count,
+                       fit->set->row_count == 1 ? "" : "s");
+    const char *where =
+        judged->predicted == calibration->predicted ? "On the fitted rows, which flatters it,"
+        : calibration->cross_validation.folds == FOLDS_BY_MODEL
+            ? "With each model left out of the fit in turn,"
+            : "With every fifth row left out in turn, since there is only one model,";
+    Text headline = {0};
+    describe_headline_errors(judged, &headline);
+    document_set_answer(document, "%s the median error is %s.", where, text_chars(&headline));
+    text_free(&headline);
+}
+
+static void add_usage(const char *const paths[FIT_PART_COUNT], Document *document) {
+    Text flags = {0};
+    for (FitPart part = 0; part < FIT_PART_COUNT; part++)
+        if (paths[part])
+            text_add_shell_word(&flags, part == FIT_GPU ? " --gpu " : " --engine ", paths[part]);
+    if (flags.length)
+        document_add(document, BLOCK_PARAGRAPH, "Use it with%s", flags.chars);
+    text_free(&flags);
+}
+
+void calibration_describe(const Calibration *calibration, const char *const paths[FIT_PART_COUNT],
+                          Document *document) {
+    const Measurements *set = calibration->fit.set;
+    const Comparison fitted = {set, calibration->predicted},
+                     left_out = {set, calibration->cross_validation.predicted};
+    const Comparison apart = {set, calibration->cross_validation.predicted_apart};
+    const Comparison *judged = has_any(&left_out) ? &left_out : &fitted;
+    const char *suffix = judged == &left_out ? ", left out" : "";
+    set_heading(calibration, judged, document);
+    add_before_and_after(calibration, document);
+    if (has_any(&apart))
+        add_metric_errors(&apart,
+                          "Apart: models left out along with the only rows in their weight format",
+                          document);
+    add_scatter_charts(judged, suffix, document);
+    add_group_errors(judged, suffix, document);
+    add_worst_rows(judged, document);
+    add_coefficients(calibration, document);
+    add_unpinned(calibration, document);
+    add_comparison_facts(set, document);
+    add_usage(paths, document);
+    document->json = json_of_calibration(calibration);
+    comparison_to_csv(&fitted, left_out.predicted, &document->csv);
+}

@@ -1,0 +1,7 @@
+// The report of `validate`.
+#pragma once
+
+#include "report/document/document.h"
+#include "studies/calibration/errors.h"
+
+void validation_describe(const Comparison *comparison, Document *document);

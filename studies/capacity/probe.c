@@ -1,0 +1,193 @@
+#include "studies/capacity/probe.h"
+
+#include "base/memory.h"
+#include "sim/site/layout.h"
+#include "sim/site/site_view.h"
+#include "studies/capacity/sizing.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+const char *const binding_names[] = {"nothing", "idle_power", "burst",      "breaker",
+                                     "slo",     "overload",   "requirement"};
+
+Probe probe_new(int64_t nodes) {
+    Probe probe = {
+        .nodes = nodes, .burst_breaker_heat = NAN, .burst_brakes = NAN, .burst_busy_fraction = NAN};
+    metrics_clear(&probe.ordinary);
+    for (int priority = 0; priority < PRIORITY_COUNT; priority++) {
+        metrics_clear(&probe.by_priority[priority]);
+        metrics_clear(&probe.first_by_priority[priority]);
+    }
+    return probe;
+}
+
+// The first reason stands.
+PRINTF_LIKE(3) static void refuse(Probe *probe, Binding binds, const char *format, ...) {
+    if (probe->binds)
+        return;
+    Text why = {0};
+    TEXT_ADD_ARGUMENTS(&why, format);
+    probe->binds = binds;
+    snprintf(probe->why, sizeof probe->why, "%s", text_chars(&why));
+    text_free(&why);
+}
+
+static Observer observer_of(const Prober *prober) {
+    const Parallel *parallel = prober->parallel;
+    return (Observer){.user = parallel ? parallel->context : NULL,
+                      .should_stop = parallel ? parallel->should_stop : NULL};
+}
+
+static void keep_worst(Metrics *worst, const Metrics *metrics) {
+    for (int id = 0; id < METRIC_COUNT; id++)
+        worst->of[id] = metric_table[id].worse == WORSE_LOWER
+                            ? fmin(worst->of[id], metrics->of[id])
+                            : fmax(worst->of[id], metrics->of[id]);
+}
+
+static void copy_priorities(const Results *results, Metrics by_priority[PRIORITY_COUNT]) {
+    for (const Part *part = results->parts; part < results->parts + results->part_count; part++)
+        for (int priority = 0; priority < PRIORITY_COUNT; priority++)
+            if (part->kind == PART_PRIORITY && text_equal(part->name, priority_names[priority]))
+                by_priority[priority] = part->metrics;
+}
+
+static bool judge_requirements(Probe *probe, const Prober *prober, const Results *results) {
+    for (size_t i = 0; i < prober->criteria->requirement_count; i++) {
+        const Bound *bound = &prober->criteria->requirements[i];
+        double value = NAN;
+        if (!bound_measure(bound, results, &value, prober->error))
+            return FAIL_AT(prober->error, "--require");
+        char *subject = bound_subject_text(bound);
+        if (!bound_holds(bound, value))
+            refuse(probe, BINDS_REQUIREMENT, "%s is %s", subject,
+                   bound_value_shown(bound, value).chars);
+        free(subject);
+    }
+    return true;
+}
+
+// Queues are the only sign of too little power where an open loop has no SLO.
+static bool lacks_slo(const SimConfig *config) {
+    for (size_t i = 0; i < config->tenant_count; i++)
+        if (!slo_is_set(&config->tenants[i].slo) &&
+            !isinf(config->tenants[i].workload.request_rate))
+            return true;
+    return false;
+}
+
+static void judge_ordinary(Probe *probe, const Prober *prober, const Results *results) {
+    if (probe->ordinary.of[METRIC_ROW_TRIPS] > 0)
+        refuse(probe, BINDS_BREAKER, "the breaker trips %s into ordinary traffic",
+               SHOW(probe->ordinary.of[METRIC_ROW_FIRST_TRIP], UNIT_SECONDS));
+    for (int priority = 0; priority < PRIORITY_COUNT; priority++) {
+        // Rounded down, so that a miss never reads as the target itself.
+        const double attainment = probe->by_priority[priority].of[METRIC_ATTAINMENT];
+        if (attainment < prober->criteria->attainment)
+            refuse(probe, BINDS_SLO, "only %g%% of %s-priority requests meet the SLO",
+                   floor(attainment * 1e4) / 100, priority_names[priority]);
+    }
+    if (results->is_overloaded && lacks_slo(prober->base))
+        refuse(probe, BINDS_OVERLOAD, "requests queue for %s on average",
+               SHOW(results->metrics.of[METRIC_QUEUE_MEAN] / 1e3, UNIT_SECONDS));
+}
+
+static bool try_ordinary(Probe *probe, const Prober *prober, SimConfig *sized) {
+    const Observer observer = observer_of(prober);
+    Results results;
+    if (!simulate(sized, &observer, &results, prober->error))
+        return false;
+    Metrics by_priority[PRIORITY_COUNT] = {0};
+    copy_priorities(&results, by_priority);
+    if (probe->tests_passed < TESTS_PER_SEED)
+        copy_priorities(&results, probe->first_by_priority);
+    keep_worst(&probe->ordinary, &results.metrics);
+    for (int priority = 0; priority < PRIORITY_COUNT; priority++)
+        keep_worst(&probe->by_priority[priority], &by_priority[priority]);
+    judge_ordinary(probe, prober, &results);
+    const bool ok = judge_requirements(probe, prober, &results);
+    results_free(&results);
+    return ok;
+}
+
+// It stops with the burst, or at the first trip, and never runs the drain.
+static SimStatus follow_burst(Probe *probe, const Prober *prober, Sim *sim) {
+    SimStatus status = SIM_RUNNING;
+    for (int64_t second = 1; status == SIM_RUNNING && !probe->binds &&
+                             (double)second <= ceil(prober->criteria->burst_s);
+         second++) {
+        if (parallel_is_stopped(prober->parallel)) {
+            error_set(prober->error, "interrupted");
+            return SIM_FAILED;
+        }
+        status = sim_advance(sim, second * TICKS_PER_S + 1, prober->error);
+        const RowStatus row = site_row_status(sim_site(sim), 0);
+        probe->burst_breaker_heat =
+            fmax(probe->burst_breaker_heat, row.trips ? 1 : row.breaker_heat);
+        probe->burst_brakes = fmax(probe->burst_brakes, (double)row.brakes);
+        if (row.trips)
+            refuse(probe, BINDS_BURST, "the breaker trips %s s into the burst",
+                   number_count((double)second).chars);
+    }
+    const Usage used = sim_usage(sim);
+    const double busy_s = used.of[USAGE_DECODE_STEPS_S] + used.of[USAGE_PREFILL_STEPS_S];
+    if (status != SIM_UNSORTED)
+        probe->burst_busy_fraction =
+            fmin(probe->burst_busy_fraction, busy_s / used.of[USAGE_GPU_S]);
+    return status;
+}
+
+static bool try_burst(Probe *probe, const Prober *prober, SimConfig *sized) {
+    if (prober->criteria->burst_s == 0)
+        return true;
+    sizing_burst(sized, prober->criteria->burst_load);
+    SimStatus status = SIM_UNSORTED;
+    for (int attempt = 0; attempt < 2 && status == SIM_UNSORTED; attempt++) {
+        Sim *sim = sim_new(sized, NULL, attempt > 0, prober->error);
+        if (!sim)
+            return false;
+        status = follow_burst(probe, prober, sim);
+        sim_free(sim);
+    }
+    return status == SIM_RUNNING || status == SIM_DONE;
+}
+
+static bool run_next_test(Probe *probe, const Prober *prober) {
+    SimConfig sized = sizing_scale(prober->base, probe->nodes);
+    sized.run.seed += probe->tests_passed / TESTS_PER_SEED;
+    // The likelier failure goes first: the burst without a policy, and the SLO with one.
+    const bool has_policy = sized.site.row_policy.policy->row != NULL;
+    const bool burst_leads = !has_policy && prober->criteria->burst_s > 0;
+    const bool is_burst = (probe->tests_passed % TESTS_PER_SEED == 0) == burst_leads;
+    const double idle_w = layout_power(&sized).row_idle_w;
+    if (idle_w > sized.site.row_budget.value)
+        refuse(probe, BINDS_IDLE_POWER, "the row draws %s idle", SHOW(idle_w, UNIT_WATTS));
+    const bool ok = probe->binds || (is_burst ? try_burst : try_ordinary)(probe, prober, &sized);
+    sizing_free(&sized);
+    return ok;
+}
+
+bool probe_test(Probe *probe, const Prober *prober, int64_t tests) {
+    while (!probe->binds && probe->tests_passed < tests) {
+        if (!run_next_test(probe, prober))
+            return false;
+        probe->tests_passed += !probe->binds;
+    }
+    return true;
+}
+
+bool probe_unthrottled(const Probe *probe, const Prober *prober,
+                       Metrics by_priority[PRIORITY_COUNT]) {
+    const Observer observer = observer_of(prober);
+    SimConfig sized = sizing_scale(prober->base, probe->nodes);
+    sizing_drop_row_policy(&sized);
+    Results results;
+    const bool ok = simulate(&sized, &observer, &results, prober->error);
+    if (ok) {
+        copy_priorities(&results, by_priority);
+        results_free(&results);
+    }
+    sizing_free(&sized);
+    return ok;
+}

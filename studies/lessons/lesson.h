@@ -1,0 +1,21 @@
+// Lessons: data files that run simulations, and fill charts and sentences from the results.
+// docs/teach.md describes the files.
+#pragma once
+
+#include "report/document/document.h"
+#include "scenarios/scenario.h"
+#include "studies/trials/parallel.h"
+
+#define BUILTIN_LESSONS "studies/lessons/builtin"
+
+typedef struct {
+    const Scenario *overrides; // the user's settings: they win, except over what a lesson varies
+    const char *flags;         // the same as they were typed, for the commands to try next
+    const Parallel *parallel;  // may be NULL
+} LessonOptions;
+
+// Gives a built-in lesson, or the one in a file.
+bool lesson_give(const char *name_or_path, const LessonOptions *options, Document *document,
+                 Error *error);
+// The built-in lessons, in the order in which to take them.
+bool lessons_list(Document *document, Error *error);

@@ -1,0 +1,124 @@
+#include "studies/trials/trial.h"
+
+#include "base/memory.h"
+#include "studies/run/run_data.h"
+#include "studies/run/run_document.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+// JSON has neither infinity nor a signed zero, and a stored trial must equal a fresh one.
+static void make_storable(Metrics *metrics) {
+    for (int id = 0; id < METRIC_COUNT; id++)
+        metrics->of[id] = isfinite(metrics->of[id]) ? metrics->of[id] + 0.0 : NAN;
+}
+
+static void take_results(Results *kept, Results *whole) {
+    *kept = (Results){.metrics = whole->metrics,
+                      .parts = whole->parts,
+                      .part_count = whole->part_count,
+                      .is_overloaded = whole->is_overloaded,
+                      .notes = whole->notes};
+    whole->parts = NULL;
+    whole->notes = (Notes){0};
+    make_storable(&kept->metrics);
+    for (size_t i = 0; i < kept->part_count; i++)
+        make_storable(&kept->parts[i].metrics);
+}
+
+static void take_basis(const SimConfig *config, Notes *basis) {
+    Document document = {0};
+    document_add_basis(&document, config);
+    for (size_t i = 0; i < document.block_count; i++)
+        notes_add(basis, "%s", document.blocks[i]->text);
+    document_free(&document);
+}
+
+static int64_t default_prompts(const Scenario *scenario, const SimConfig *config) {
+    const int64_t prompts = config->tenants[0].workload.num_prompts;
+    const Assignment *given = scenario_find(scenario, SECTION_WORKLOAD, NULL, "num_prompts");
+    for (size_t i = 0; i < config->tenant_count; i++)
+        if (config->tenants[i].workload.num_prompts != prompts)
+            return 0;
+    return given || prompts == FIELD_UNSET ? 0 : prompts;
+}
+
+static void slow_down(SimConfig *config, double slowdown) {
+    for (PoolConfig *pool = config->pools; pool < config->pools + config->pool_count; pool++) {
+        pool->deployment.prompt_stretch = pool->deployment.decode_stretch = slowdown;
+        pool->draft.prompt_stretch = pool->draft.decode_stretch = slowdown;
+    }
+}
+
+static void fail(Trial *trial, const Error *error) {
+    static const char origin[] = GRID_ORIGIN ": ";
+    // The point's own row says where the value came from.
+    const size_t skipped = text_starts_with(error->message, origin) ? sizeof origin - 1 : 0;
+    *trial = (Trial){.is_done = true, .error = memory_copy_text(error->message + skipped)};
+}
+
+static void run_slowed(Trial *trial, const Scenario *scenario, double slowdown,
+                       const Parallel *parallel) {
+    const Observer observer = {.user = parallel ? parallel->context : NULL,
+                               .should_stop = parallel ? parallel->should_stop : NULL};
+    Run run = {0};
+    Error error;
+    *trial = (Trial){0};
+    bool ok = scenario_resolve(scenario, false, &run.config, &run.warnings, &error);
+    if (ok) {
+        slow_down(&run.config, slowdown);
+        ok = simulate(&run.config, &observer, &run.results, &error);
+    }
+    if (ok) {
+        trial->is_done = true;
+        trial->default_prompts = default_prompts(scenario, &run.config);
+        take_results(&trial->results, &run.results);
+        take_basis(&run.config, &trial->basis);
+        notes_add_all(&trial->warnings, &run.warnings);
+    } else if (!parallel_is_stopped(parallel)) {
+        fail(trial, &error);
+    }
+    run_free(&run);
+}
+
+void trial_run(Trial *trial, const Scenario *scenario, const Parallel *parallel) {
+    run_slowed(trial, scenario, 0, parallel);
+}
+
+void trial_run_point(Trial *trial, const Scenario *scenario, const Grid *grid, size_t point,
+                     double slowdown, const Parallel *parallel) {
+    Scenario copy = scenario_copy(scenario);
+    Error error;
+    if (grid_apply(grid, point, &copy, &error))
+        run_slowed(trial, &copy, slowdown, parallel);
+    else
+        fail(trial, &error);
+    scenario_free(&copy);
+}
+
+void trial_free(Trial *trial) {
+    free(trial->error);
+    results_free(&trial->results);
+    notes_free(&trial->warnings);
+    notes_free(&trial->basis);
+    *trial = (Trial){0};
+}
+
+double trial_metric(const Trial *trial, const MetricPath *path) {
+    double value = NAN;
+    Error unused;
+    return trial_has_results(trial) && results_find(&trial->results, path, &value, &unused) ? value
+                                                                                            : NAN;
+}
+
+double trial_value(const Trial *trial, MetricId id) {
+    return trial_has_results(trial) ? trial->results.metrics.of[id] : NAN;
+}
+
+json_t *json_from_trial(const Trial *trial) {
+    if (!trial_has_results(trial))
+        return json_null();
+    json_t *metrics = json_object();
+    json_put_metrics(metrics, &trial->results);
+    return metrics;
+}

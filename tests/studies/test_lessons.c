@@ -1,0 +1,134 @@
+#include "tests/support/support.h"
+
+#include "base/embedded.h"
+#include "base/memory.h"
+#include "studies/lessons/lesson.h"
+
+#include <stdlib.h>
+
+#define HEAD "[lesson]\nquestion = Why?\n"
+#define RUNS                                                                                       \
+    "[runs sizes]\nset = num_prompts=4 input_tokens=100\nvary = output_tokens\n"                   \
+    "values = 10, 40, 20\npick big = most tokens.output\npick one = first\n"
+
+static bool give(const char *content, Document *document, Error *error) {
+    const LessonOptions options = {.overrides = &(Scenario){0}, .flags = ""};
+    return lesson_give(scratch_file("a.ini", content), &options, document, error);
+}
+
+Test(lessons, sentences_are_filled_from_results) {
+    static const char *const cases[][2] = {
+        {"{big:tokens.output} and {big:label}", "160 and 40"},
+        {"{1 + 2 * (big:tokens.output - 10) / 4}", "76"},
+        {"{one:tokens.output / big:tokens.output as more}", "75% less"},
+        {"{big:value / one:value as times}, {1.034 as change}", "4.0x, +3.4%"},
+        {"{0.99996 as %} {1.0001 as change} {2500 as W} {1500 as ms}", "99.9% 0% 2.50 kW 1.50 s"},
+        {"{big:slo.attainment} {1 if 2 < 1} {1 / 0} {7 if 2 > 1}", "n/a n/a n/a 7"},
+        {"on\n    {big:settings.gpu}", "on h100-sxm"},
+        {"a \r\n\tb\n; a comment\n  scenario = chat", "a b"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Document document = {0};
+        Error error;
+        char *content = text_format(HEAD "answer = %s\n" RUNS, cases[i][0]);
+        cr_assert(give(content, &document, &error), "%s", error.message);
+        cr_assert_str_eq(document.answer, cases[i][1]);
+        free(content);
+        document_free(&document);
+    }
+}
+
+Test(lessons, stacked_cases_keep_the_settings_before_them) {
+    static const char *const format =
+        HEAD "[runs r]\nset = num_prompts=1 input_tokens=5 output_tokens=2\nstack = %s\n"
+             "case a = A\ncase b = B: num_prompts=3\ncase c = C: output_tokens=10\n"
+             "[chart]\nkind = waterfall\nruns = r\ny_label = Tokens\neach = tokens.output\n";
+    for (int is_stacked = 0; is_stacked < 2; is_stacked++) {
+        Document document = {0};
+        Error error;
+        char *content = text_format(format, is_stacked ? "true" : "false");
+        cr_assert(give(content, &document, &error), "%s", error.message);
+        const Point *points = document.blocks[0]->chart.series->points;
+        cr_assert(points[0].y == 2 && points[1].y == 6 && points[2].y == (is_stacked ? 30 : 10));
+        cr_assert_str_eq(points[2].label, "C");
+        free(content);
+        document_free(&document);
+    }
+}
+
+Test(lessons, mistakes_are_named_with_their_line) {
+    static const char *const cases[][2] = {
+        {"", "starts with [lesson]"},
+        {"[lesson]\nschema = 2\nquestion = Why?\n", "schema 2"},
+        {HEAD "answer = a\n  b\n  c\n[sya]\n", "a.ini:6: [sya]: unknown section"},
+        {HEAD RUNS "[say]\ntext = {big:tokens.outptu}\n", "did you mean 'output'"},
+        {HEAD RUNS "[say]\ntext = {bigg:tokens.output}\n", "did you mean 'big'"},
+        {HEAD RUNS "[say]\ntext = {tokens.output}\n", "which run"},
+        {HEAD RUNS "[say]\ntext = {big:tokens}\n", "expected a number"},
+        {HEAD RUNS "[say]\ntext = {1 2}\n", "expected an operator"},
+        {HEAD RUNS "[say]\ntext = {1\n", "never closed"},
+        {HEAD RUNS "[say]\ntext = {1 as watts}\n", "unknown style"},
+        {HEAD RUNS "[table]\ncolumns = A | B\nrow x = 1 | 2\n", "2 columns"},
+        {HEAD RUNS "[table]\ncolumns =\nrow x = 1\n", "columns"},
+        {HEAD RUNS "[chart]\ny_label = Up\nbar a = 1\n", "kind"},
+        {HEAD RUNS "[chart]\ny_label = Up\nx = 1\nline a = 1 over sizes\nmark b = big\n", "mark b"},
+        {HEAD RUNS "[runs sizes]\n", "already"},
+        {HEAD "[runs r]\nset = power_cpa=1\n", "power_cap"},
+        {HEAD "[runs r]\nvary = power_cap\nvalues = 5W\n", "the run '5W' fails"},
+        {HEAD "[runs r]\nvary = seed\nfrom = 2\nto = 1\nsteps = 3\n", "`to` must be above"},
+        {HEAD "[runs r]\nvary = seed\nvalues = 1\nto = 3\n", "both `values` and a range"},
+        {HEAD "[runs r]\nsteps = 3\n", "no `vary`"},
+        {HEAD "[runs r]\nvary = seed\nvalues = 1\nstack = true\n", "without cases"},
+        {HEAD "[runs r]\ncase a = A\ncase b = {a:label}\n", "unknown run"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Document document = {0};
+        Error error;
+        cr_assert_not(give(cases[i][0], &document, &error), "%s", cases[i][0]);
+        assert_contains(error.message, cases[i][1]);
+        document_free(&document);
+    }
+}
+
+// These two take seconds, so .ci/steps/lessons.sh gives them.
+static bool is_slow(const char *name) {
+    return text_equal(name, "findings") || text_equal(name, "oversubscription");
+}
+
+Test(lessons, each_has_an_answer_a_chart_and_a_command) {
+    const LessonOptions options = {.overrides = &(Scenario){0}, .flags = ""};
+    for (const EmbeddedFile *each = NULL; (each = embedded_next(BUILTIN_LESSONS, each));) {
+        if (is_slow(each->name))
+            continue;
+        Document document = {0};
+        Error error;
+        cr_assert(lesson_give(each->name, &options, &document, &error), "%s", error.message);
+        bool has[BLOCK_CHART + 1] = {0};
+        for (size_t i = 0; i < document.block_count; i++) {
+            has[document.blocks[i]->kind] = true;
+            cr_assert_not(strstr(document.blocks[i]->text, "n/a"), "%s", document.blocks[i]->text);
+        }
+        cr_assert(has[BLOCK_CHART] && has[BLOCK_CODE], "%s", each->name);
+        cr_assert_not(strstr(document.answer, "n/a"), "%s", document.answer);
+        document_free(&document);
+    }
+}
+
+Test(lessons, a_lessons_run_is_the_run_that_a_user_would_get) {
+    const json_t *lesson =
+        shell_json("fleetwatt learn u-curve --gpu a100-sxm --model qwen3-8b --format json");
+    cr_assert_eq(number_at(lesson, "runs.caps.25.settings.power_cap"), 400);
+    const json_t *run = shell_json("fleetwatt run u-curve --gpu a100-sxm --model qwen3-8b "
+                                   "--steady-state true --power-cap 280W --format json");
+    cr_assert_eq(number_at(lesson, "runs.caps.15.energy.gpu.j"), number_at(run, "energy.gpu.j"));
+}
+
+Test(lessons, flags_carry_on_and_one_that_is_overridden_is_reported) {
+    const Outcome outcome = shell("fleetwatt learn floor --gpu l40s --request-rate 3");
+    assert_contains(outcome.out, "fleetwatt learn batching --gpu l40s");
+    assert_contains(outcome.err, "--request-rate does not reach");
+    assert_contains(shell("fleetwatt learn flor").err, "did you mean 'floor'");
+    cr_assert_str_eq(
+        json_string_value(json_at(shell_json("fleetwatt learn --format json"), "lessons.0.lesson")),
+        "floor");
+}
