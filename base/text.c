@@ -3,10 +3,12 @@
 #include "base/memory.h"
 
 #include <ctype.h>
+#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <wchar.h>
 
 static char *reserve(Text *text, size_t more) {
     if (!text->chars || text->length + more >= text->capacity) {
@@ -153,10 +155,31 @@ char *text_trim(char *text) {
     return text;
 }
 
+uint32_t text_take_character(const char **text) {
+    uint32_t code = (unsigned char)*(*text)++;
+    if (code >= 0x80)
+        code &= code >= 0xf0 ? 0x07 : code >= 0xe0 ? 0x0f : 0x1f;
+    while ((**text & 0xc0) == 0x80)
+        code = code << 6 | (uint32_t)(*(*text)++ & 0x3f);
+    return code;
+}
+
+int character_width(uint32_t code) {
+    if (code < 0x80)
+        return 1;
+    // Our text is UTF-8 whatever the user's locale, and wcwidth must be told so.
+    static _Thread_local locale_t utf8;
+    utf8 = utf8 ? utf8 : newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    const locale_t before = uselocale(utf8);
+    const int width = wcwidth((wchar_t)code);
+    uselocale(before);
+    return width < 0 ? 1 : width;
+}
+
 size_t text_width(const char *text) {
     size_t width = 0;
-    for (; *text; text++)
-        width += ((unsigned char)*text & 0xc0) != 0x80;
+    while (*text)
+        width += (size_t)character_width(text_take_character(&text));
     return width;
 }
 

@@ -49,7 +49,10 @@ bool text_mentions(const char *text, const char *word);
 const char *path_base_name(const char *path);
 // Cuts white space from both ends, in place.
 char *text_trim(char *text);
-// Terminal columns, taking each character as one.
+// Steps over the first character of UTF-8 text, and gives its code.
+uint32_t text_take_character(const char **text);
+// Terminal columns: two for a Chinese character, and none for a combining accent.
+int character_width(uint32_t code);
 size_t text_width(const char *text);
 
 #define HASH_START UINT64_C(0xcbf29ce484222325)

@@ -33,13 +33,6 @@ const Option *command_option(const Command *command, size_t index) {
     return NULL;
 }
 
-char *flag_spelling(const char *setting) {
-    char *flag = text_format("--%s", setting);
-    for (char *at = flag; (at = strchr(at, '_'));)
-        *at = '-';
-    return flag;
-}
-
 typedef struct {
     Invocation *invocation;
     char **rest;

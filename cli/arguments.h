@@ -10,5 +10,3 @@ void invocation_free(Invocation *invocation);
 
 // The command's own options and the common ones that it takes, from 0; then NULL.
 const Option *command_option(const Command *command, size_t index);
-// "--power-cap" for power_cap. The caller frees it.
-char *flag_spelling(const char *setting);

@@ -2,21 +2,16 @@
 
 #include "base/memory.h"
 #include "base/output_file.h"
-#include "cli/arguments.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#define ENTRY(name) extern const Command name;
-#include "commands.inc"
-#undef ENTRY
-
-const Command *const commands[] = {
-#define ENTRY(name) &(name),
-#include "commands.inc"
-#undef ENTRY
-    NULL,
-};
+char *flag_spelling(const char *setting) {
+    char *flag = text_format("--%s", setting);
+    for (char *at = flag; (at = strchr(at, '_'));)
+        *at = '-';
+    return flag;
+}
 
 const char *invocation_value_at(const Invocation *invocation, const char *name, size_t index) {
     for (size_t i = 0; i < invocation->flag_count; i++)

@@ -58,6 +58,9 @@ struct Invocation {
 // Ends with NULL.
 extern const Command *const commands[];
 
+// "--power-cap" for power_cap. The caller frees it.
+char *flag_spelling(const char *setting);
+
 // An option's value; "" for a switch; NULL if it was not given.
 const char *invocation_value(const Invocation *invocation, const char *name);
 // The same for each use of an option that repeats, from 0.

@@ -6,52 +6,8 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
-enum { COLUMN_GAP = 2, PLAIN_WIDTH = 80, WIDEST = 120, NARROWEST_WRAPPED_COLUMN = 28 };
-
-static bool locale_is_utf8(void) {
-    static const char *const names[] = {"LC_ALL", "LC_CTYPE", "LANG"};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        const char *value = getenv(names[i]);
-        if (value && value[0])
-            return strstr(value, "UTF-8") || strstr(value, "utf8");
-    }
-    return false;
-}
-
-Terminal terminal_of(FILE *stream) {
-    struct winsize size;
-    if (ioctl(fileno(stream), TIOCGWINSZ, &size) != 0 || size.ws_col < 40)
-        return (Terminal){.width = PLAIN_WIDTH};
-    const char *no_colour = getenv("NO_COLOR"), *kind = getenv("TERM");
-    return (Terminal){.width = LESSER(size.ws_col, WIDEST),
-                      .has_colour =
-                          !(no_colour && no_colour[0]) && kind && !text_equal(kind, "dumb"),
-                      .has_unicode = locale_is_utf8()};
-}
-
-char *text_printable(const char *raw) {
-    Text text = {0};
-    text_add_printable(&text, raw ? raw : "");
-    return text_take(&text);
-}
-
-void text_write_wrapped(const char *text, size_t indent, size_t width, FILE *stream) {
-    char *words = text_printable(text), *rest = NULL;
-    size_t column = indent;
-    for (char *word = strtok_r(words, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) {
-        if (column > indent && column + 1 + text_width(word) > width) {
-            fprintf(stream, "\n%*s", (int)indent, "");
-            column = indent;
-        }
-        fprintf(stream, "%s%s", column > indent ? " " : "", word);
-        column += text_width(word) + (column > indent);
-    }
-    putc('\n', stream);
-    free(words);
-}
+enum { COLUMN_GAP = 2, NARROWEST_WRAPPED_COLUMN = 28 };
 
 // Row 0 is the header.
 static char *shown_at(const Table *table, size_t row, size_t column) {
@@ -106,27 +62,22 @@ static void write_row(const Table *table, size_t row, const ColumnLayout *column
     }
 }
 
-static void set_bold(const Terminal *terminal, bool is_bold, FILE *stream) {
-    if (terminal->has_colour)
-        fputs(is_bold ? "\033[1m" : "\033[0m", stream);
-}
-
 static void write_heading(const char *text, const Terminal *terminal, FILE *stream) {
     if (!text || !text[0])
         return;
-    set_bold(terminal, true, stream);
+    terminal_set_ink(terminal, INK_STRONG, stream);
     text_write_wrapped(text, 0, terminal->width, stream);
-    set_bold(terminal, false, stream);
+    terminal_set_ink(terminal, INK_PLAIN, stream);
 }
 
 static void write_table(const Table *table, const Terminal *terminal, FILE *stream) {
     ColumnLayout *columns = lay_out(table);
     for (size_t row = 0; row <= table_row_count(table); row++) {
         if (row <= 1)
-            set_bold(terminal, row == 0, stream);
+            terminal_set_ink(terminal, row ? INK_PLAIN : INK_STRONG, stream);
         write_row(table, row, columns, terminal->width, stream);
     }
-    set_bold(terminal, false, stream);
+    terminal_set_ink(terminal, INK_PLAIN, stream);
     free(columns);
 }
 
@@ -149,6 +100,8 @@ static void write_block(const Block *block, const Terminal *terminal, FILE *stre
         write_heading(block->text, terminal, stream);
         if (block->kind == BLOCK_TABLE)
             write_table(&block->table, terminal, stream);
+        else if (chart_is_empty(&block->chart))
+            fputs("(nothing to draw)\n", stream);
         else if (chart_has_bars(&block->chart))
             text_write_bars(&block->chart, terminal, stream);
         else

@@ -23,6 +23,14 @@ static void cover(Scale *scale, double value) {
     scale->high = fmax(scale->high, value);
 }
 
+static void cover_point(Scale *scale, const Point *point, bool is_x) {
+    cover(scale, is_x ? point->x : point->y);
+    if (!is_x && point_has_range(point)) {
+        cover(scale, point->low);
+        cover(scale, point->high);
+    }
+}
+
 static void widen_if_flat(Scale *scale) {
     if (scale->low > scale->high)
         scale->low = scale->high = 1;
@@ -39,7 +47,7 @@ static Scale range_of(const Chart *chart, bool is_x) {
     for (size_t i = 0; i < chart->series_count; i++) {
         const Series *series = &chart->series[i];
         for (size_t at = 0; at < series->count; at++)
-            cover(&scale, is_x ? series->points[at].x : series->points[at].y);
+            cover_point(&scale, &series->points[at], is_x);
     }
     for (size_t i = 0; i < chart->rule_count; i++)
         if (chart->rules[i].is_on_x == is_x || chart_has_bars(chart))
@@ -147,11 +155,20 @@ bool series_has_line(const Chart *chart, const Series *series) {
     return chart->kind == CHART_LINES || series->is_joined;
 }
 
+NumberText point_value_text(const Point *point) {
+    NumberText text = number_brief(point->y);
+    if (point_has_range(point))
+        snprintf(text.chars, sizeof text.chars, "%.13s (%.13s to %.13s)",
+                 number_brief(point->y).chars, number_brief(point->low).chars,
+                 number_brief(point->high).chars);
+    return text;
+}
+
 Bar chart_bar(const Chart *chart, size_t index) {
     const Point *points = chart->series[0].points, *point = &points[index];
     Bar bar = {.to = can_show(false, point->y) ? point->y : NAN,
                .kind = point->is_marked && chart->kind == CHART_BARS ? BAR_MARKED : BAR_PLAIN,
-               .value = number_brief(point->y)};
+               .value = point_value_text(point)};
     if (chart->kind != CHART_WATERFALL || point->is_marked || isnan(bar.to))
         return bar;
     while (index > 0 && !can_show(false, points[index - 1].y))

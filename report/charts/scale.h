@@ -1,4 +1,4 @@
-// The geometry of a chart, which the terminal and the page share.
+// The geometry of a chart, which text, the live view and pages share.
 #pragma once
 
 #include "report/document/chart.h"
@@ -22,6 +22,8 @@ NumberText scale_tick_text(const Scale *scale, size_t tick);
 
 bool chart_has_bars(const Chart *chart);
 bool chart_is_empty(const Chart *chart);
+// "1.25", or with a range "1.25 (1.1 to 1.4)".
+NumberText point_value_text(const Point *point);
 bool series_has_line(const Chart *chart, const Series *series);
 
 typedef enum { BAR_PLAIN, BAR_MARKED, BAR_RISE, BAR_FALL } BarKind;

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "report/charts/canvas.h"
+#include "report/charts/plot.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -10,96 +10,93 @@
 enum { ROWS = 13, Y_TICKS = 6, WIDEST_PLOT = 96, COLUMNS_PER_TICK = 9, MARKERS_ON_DENSE_LINE = 6 };
 
 typedef struct {
-    const char *markers[8], *marked, *across, *down;
-    const char *y_axis, *y_tick, *corner, *x_axis, *x_tick;
-} Glyphs;
-
-static const Glyphs ascii = {
-    {"o", "x", "+", "#", "%", "=", "v", "s"}, "@", "-", ":", "|", "+", "+", "-", "+"};
-static const Glyphs unicode = {
-    {"●", "□", "▲", "×", "○", "■", "▽", "+"}, "◆", "╌", "┊", "│", "┤", "└", "─", "┬"};
-
-typedef struct {
     const Chart *chart;
-    const Glyphs *glyphs;
-    Scale x, y;
-    Canvas canvas;
-    int margin;     // the width of the y axis's numbers
-    Notes unplaced; // labels that found no room, to follow the chart
-} Plot;
+    const Terminal *terminal;
+    Plot plot;
+    Notes unplaced; // what found no room in the chart, and follows it
+} Drawing;
 
 static Ink ink_of(size_t series) {
-    static const Ink inks[] = {INK_CYAN, INK_YELLOW, INK_MAGENTA, INK_GREEN, INK_BLUE, INK_RED};
+    static const Ink inks[] = {INK_LINE, INK_WARNING, INK_PREFILL, INK_GOOD, INK_IDLE, INK_BAD};
     return inks[series % COUNT_OF(inks)];
 }
 
-static const char *marker_of(const Plot *plot, size_t series) {
-    return plot->glyphs->markers[series % COUNT_OF(plot->glyphs->markers)];
+static uint32_t marker_of(size_t series) {
+    return U"●×▲■○□▽◇"[series % 8];
 }
 
-static bool find_place(const Plot *plot, const Point *point, Place *place) {
-    *place = (Place){scale_place(&plot->x, point->x), scale_place(&plot->y, point->y)};
-    return !isnan(place->x) && !isnan(place->y);
+static bool is_visible(const Plot *plot, const Point *point) {
+    return !isnan(scale_place(&plot->x, point->x) + scale_place(&plot->y, point->y));
 }
 
-static void put_at(Plot *plot, Place place, const char *glyph, Ink ink) {
-    canvas_put(&plot->canvas, canvas_column(&plot->canvas, place.x),
-               canvas_row(&plot->canvas, place.y), glyph, ink, false);
+static void put_at(const Plot *plot, const Point *point, Ink ink, uint32_t code) {
+    area_put(plot->area, plot_column(plot, point->x), plot_row(plot, point->y), ink, code);
 }
 
-static bool is_dense(const Plot *plot, const Series *series) {
-    return series_has_line(plot->chart, series) && series->count > (size_t)plot->canvas.columns / 2;
+static void shade_between(const Plot *plot, const Point *from, const Point *to) {
+    const int left = plot_column(plot, from->x), across = plot_column(plot, to->x) - left;
+    for (int i = 0; i <= abs(across); i++) {
+        const double along = across ? (double)i / abs(across) : 0;
+        const int bottom = plot_row(plot, from->low + along * (to->low - from->low));
+        for (int y = plot_row(plot, from->high + along * (to->high - from->high)); y <= bottom; y++)
+            area_put(plot->area, across < 0 ? left - i : left + i, y, INK_BACKDROP,
+                     plot->area.sheet->has_unicode ? U'░' : ':');
+    }
 }
 
-static void draw_line(Plot *plot, size_t index) {
-    const Series *series = &plot->chart->series[index];
-    const char *stroke = is_dense(plot, series) ? marker_of(plot, index) : ".";
-    for (size_t i = 0; i < series->count && series_has_line(plot->chart, series); i++) {
-        Place from, to;
-        if (!find_place(plot, &series->points[i], &to))
+static void draw_band(Drawing *drawing, const Series *series) {
+    for (size_t i = 0; i < series->count; i++) {
+        const Point *to = &series->points[i];
+        if (!point_has_range(to) || !is_visible(&drawing->plot, to))
             continue;
-        const bool continues = i && find_place(plot, &series->points[i - 1], &from);
-        canvas_line(&plot->canvas, continues ? from : to, to, stroke, ink_of(index));
+        const bool continues = i && series_has_line(drawing->chart, series) &&
+                               point_has_range(to - 1) && is_visible(&drawing->plot, to - 1);
+        shade_between(&drawing->plot, continues ? to - 1 : to, to);
+        notes_add(&drawing->unplaced, "%s the range in which a figure may lie",
+                  drawing->terminal->has_unicode ? "░" : ":");
+    }
+}
+
+static void draw_line(const Drawing *drawing, size_t index) {
+    const Series *series = &drawing->chart->series[index];
+    for (size_t i = 0; i < series->count && series_has_line(drawing->chart, series); i++) {
+        const Point *to = &series->points[i];
+        const Point *from = i && is_visible(&drawing->plot, to - 1) ? to - 1 : to;
+        if (is_visible(&drawing->plot, to))
+            plot_line(&drawing->plot, ink_of(index), from->x, from->y, to->x, to->y);
     }
 }
 
 // A dense line gets a few markers, and only if it must be told from another without colour.
-static void draw_markers(Plot *plot, size_t index) {
-    const Series *series = &plot->chart->series[index];
-    const bool is_sparse = !is_dense(plot, series);
-    if (!is_sparse && (plot->chart->series_count == 1 || plot->canvas.terminal->has_colour))
+static void draw_markers(const Drawing *drawing, size_t index) {
+    const Chart *chart = drawing->chart;
+    const Series *series = &chart->series[index];
+    const bool is_dense =
+        series_has_line(chart, series) && series->count > (size_t)drawing->plot.area.width / 2;
+    if (is_dense && (chart->series_count == 1 || drawing->terminal->has_colour))
         return;
-    const size_t stride = is_sparse ? 1 : series->count / MARKERS_ON_DENSE_LINE + 1;
-    for (size_t i = stride * index / plot->chart->series_count; i < series->count; i += stride) {
-        Place place;
-        if (find_place(plot, &series->points[i], &place))
-            put_at(plot, place, marker_of(plot, index), ink_of(index));
-    }
+    const size_t stride = is_dense ? series->count / MARKERS_ON_DENSE_LINE + 1 : 1;
+    for (size_t i = stride * index / chart->series_count; i < series->count; i += stride)
+        if (is_visible(&drawing->plot, &series->points[i]))
+            put_at(&drawing->plot, &series->points[i], ink_of(index), marker_of(index));
 }
 
-static double rule_place(const Plot *plot, const Rule *rule) {
-    return scale_place(rule->is_on_x ? &plot->x : &plot->y, rule->value);
+// The cell `step` places along a rule, from its top or its right end. False past the other end.
+static bool rule_cell(const Plot *plot, const Rule *rule, int step, int *x, int *y) {
+    *x = rule->is_on_x ? plot_column(plot, rule->value) : plot->area.width - 1 - step;
+    *y = rule->is_on_x ? step : plot_row(plot, rule->value);
+    return *x >= 0 && *y < plot->area.height &&
+           !isnan(scale_place(rule->is_on_x ? &plot->x : &plot->y, rule->value));
 }
 
-static void draw_rule(Plot *plot, const Rule *rule) {
-    Canvas *canvas = &plot->canvas;
-    const double place = rule_place(plot, rule);
-    for (int i = 0; !isnan(place) && i < (rule->is_on_x ? canvas->rows : canvas->columns); i++)
-        canvas_put(canvas, rule->is_on_x ? canvas_column(canvas, place) : i,
-                   rule->is_on_x ? i : canvas_row(canvas, place),
-                   rule->is_on_x ? plot->glyphs->down : plot->glyphs->across, INK_FAINT, true);
+static void draw_rule(const Plot *plot, const Rule *rule) {
+    for (int step = 0, x = 0, y = 0; rule_cell(plot, rule, step, &x, &y); step++)
+        area_put(plot->area, x, y, INK_BACKDROP, rule->is_on_x ? U'┊' : U'╌');
 }
 
-static bool try_rule_label(Canvas *canvas, const Rule *rule, double place, const char *label) {
-    const int width = (int)text_width(label), at = canvas_column(canvas, place);
-    for (int row = 0; rule->is_on_x && row < canvas->rows; row++)
-        if (canvas_try_text(canvas, at + 1, row, label, INK_PLAIN) ||
-            canvas_try_text(canvas, at - width, row, label, INK_PLAIN))
-            return true;
-    for (int column = canvas->columns - width; !rule->is_on_x && column >= 0; column--)
-        if (canvas_try_text(canvas, column, canvas_row(canvas, place), label, INK_PLAIN))
-            return true;
-    return false;
+static bool try_text(Area area, int x, int y, const char *text) {
+    return area_is_blank(area, x, y, (int)text_width(text)) &&
+           area_text(area, x, y, INK_PLAIN, "%s", text);
 }
 
 static char *padded(const char *raw) {
@@ -108,132 +105,107 @@ static char *padded(const char *raw) {
     return spaced;
 }
 
-static void label_rule(Plot *plot, const Rule *rule) {
-    const double place = rule_place(plot, rule);
+static void label_rule(Drawing *drawing, const Rule *rule) {
+    const Plot *plot = &drawing->plot;
     char *label = padded(rule->label);
-    if (!isnan(place) && !try_rule_label(&plot->canvas, rule, place, label))
-        notes_add(&plot->unplaced, "%s %s, at %s",
-                  rule->is_on_x ? plot->glyphs->down : plot->glyphs->across, rule->label,
+    bool is_placed = false;
+    for (int step = 0, x = 0, y = 0; !is_placed && rule_cell(plot, rule, step, &x, &y); step++)
+        is_placed = (rule->is_on_x && try_text(plot->area, x + 1, y, label)) ||
+                    try_text(plot->area, x + !rule->is_on_x - (int)text_width(label), y, label);
+    if (!is_placed && isfinite(rule->value))
+        notes_add(&drawing->unplaced, "Dashed: %s, at %s", rule->label,
                   number_brief(rule->value).chars);
     free(label);
 }
 
-static bool try_point_label(Canvas *canvas, Place place, const char *label) {
-    static const int row_offsets[] = {0, -1, 1, -2, 2};
-    const int width = (int)text_width(label), column = canvas_column(canvas, place.x);
-    const int centred = GREATER(LESSER(column - width / 2, canvas->columns - width), 0);
-    for (size_t i = 0; i < COUNT_OF(row_offsets); i++) {
-        const int row = canvas_row(canvas, place.y) + row_offsets[i];
-        if (canvas_try_text(canvas, centred, row, label, INK_BOLD) ||
-            canvas_try_text(canvas, column + (i == 0), row, label, INK_BOLD) ||
-            canvas_try_text(canvas, column - width + (i != 0), row, label, INK_BOLD))
-            return true;
-    }
-    return false;
+static void draw_mark(Drawing *drawing, const Point *point) {
+    put_at(&drawing->plot, point, INK_STRONG, U'◆');
 }
 
-static void draw_mark(Plot *plot, const Point *point, Place place) {
-    (void)point;
-    put_at(plot, place, plot->glyphs->marked, INK_BOLD);
-}
-
-static void label_mark(Plot *plot, const Point *point, Place place) {
+static void label_mark(Drawing *drawing, const Point *point) {
+    const Plot *plot = &drawing->plot;
     char *label = padded(point->label);
-    if (point->label && !try_point_label(&plot->canvas, place, label))
-        notes_add(&plot->unplaced, "%s %s, at (%s, %s)", plot->glyphs->marked, point->label,
+    if (point->label && !area_label(plot->area, plot_column(plot, point->x),
+                                    plot_row(plot, point->y), INK_STRONG, label))
+        notes_add(&drawing->unplaced, "%s %s, at (%s, %s)",
+                  drawing->terminal->has_unicode ? "◆" : "@", point->label,
                   number_brief(point->x).chars, number_brief(point->y).chars);
     free(label);
 }
 
-static void visit_marks(Plot *plot, void (*visit)(Plot *, const Point *, Place)) {
-    for (size_t i = 0; i < plot->chart->series_count; i++) {
-        const Series *series = &plot->chart->series[i];
-        Place place;
+static void visit_marks(Drawing *drawing, void (*visit)(Drawing *, const Point *)) {
+    for (size_t i = 0; i < drawing->chart->series_count; i++) {
+        const Series *series = &drawing->chart->series[i];
         for (size_t at = 0; at < series->count; at++)
-            if (series->points[at].is_marked && find_place(plot, &series->points[at], &place))
-                visit(plot, &series->points[at], place);
+            if (series->points[at].is_marked && is_visible(&drawing->plot, &series->points[at]))
+                visit(drawing, &series->points[at]);
     }
 }
 
-static void draw(Plot *plot) {
-    const Chart *chart = plot->chart;
-    for (size_t i = 0; i < chart->rule_count; i++)
-        draw_rule(plot, &chart->rules[i]);
+// From the back to the front.
+static void draw_contents(Drawing *drawing) {
+    const Chart *chart = drawing->chart;
     for (size_t i = 0; i < chart->series_count; i++)
-        draw_line(plot, i);
-    for (size_t i = 0; i < chart->series_count; i++)
-        draw_markers(plot, i);
-    visit_marks(plot, draw_mark);
-    visit_marks(plot, label_mark);
+        draw_band(drawing, &chart->series[i]);
     for (size_t i = 0; i < chart->rule_count; i++)
-        label_rule(plot, &chart->rules[i]);
+        draw_rule(&drawing->plot, &chart->rules[i]);
+    for (size_t i = 0; i < chart->series_count; i++)
+        draw_line(drawing, i);
+    for (size_t i = 0; i < chart->series_count; i++)
+        draw_markers(drawing, i);
+    visit_marks(drawing, draw_mark);
+    visit_marks(drawing, label_mark);
+    for (size_t i = 0; i < chart->rule_count; i++)
+        label_rule(drawing, &chart->rules[i]);
 }
 
-static void write_rows(const Plot *plot, FILE *stream) {
-    for (int row = 0; row < plot->canvas.rows; row++) {
-        NumberText number = {""};
-        for (size_t i = 0; i < plot->y.tick_count; i++)
-            if (canvas_row(&plot->canvas, scale_place(&plot->y, plot->y.ticks[i])) == row)
-                number = scale_tick_text(&plot->y, i);
-        fprintf(stream, "%*s %s", plot->margin, number.chars,
-                number.chars[0] ? plot->glyphs->y_tick : plot->glyphs->y_axis);
-        canvas_write_row(&plot->canvas, row, stream);
-        putc('\n', stream);
-    }
-}
-
-static void write_x_axis(const Plot *plot, FILE *stream) {
-    const int start = plot->margin + 2, width = start + plot->canvas.columns;
-    Canvas axis = canvas_new(plot->canvas.terminal, width + 1, 2);
-    for (int column = start - 1; column < width; column++)
-        canvas_put(&axis, column, 0, column < start ? plot->glyphs->corner : plot->glyphs->x_axis,
-                   INK_PLAIN, false);
-    for (size_t i = 0; i < plot->x.tick_count; i++) {
-        const int at =
-            start + canvas_column(&plot->canvas, scale_place(&plot->x, plot->x.ticks[i]));
-        char *number = text_format("%s ", scale_tick_text(&plot->x, i).chars);
-        const int length = (int)text_width(number);
-        if (canvas_try_text(&axis, LESSER(at - (length - 1) / 2, width + 1 - length), 1, number,
-                            INK_PLAIN))
-            canvas_put(&axis, at, 0, plot->glyphs->x_tick, INK_PLAIN, false);
+// `left` is the strip beside the plot, and `below` the two lines under both.
+static void draw_axes(const Plot *plot, Area left, Area below) {
+    for (int y = 0; y < left.height; y++)
+        area_put(left, left.width - 1, y, INK_FAINT, U'│');
+    for (size_t i = 0; i < plot->y.tick_count; i++) {
+        char *number = text_format("%s ", scale_tick_text(&plot->y, i).chars);
+        plot_label_y(plot, left, plot->y.ticks[i], number);
         free(number);
     }
-    for (int row = 0; row < axis.rows; row++) {
-        canvas_write_row(&axis, row, stream);
-        putc('\n', stream);
+    const Area line = area_cut_top(&below, 1);
+    area_put(line, left.width - 1, 0, INK_FAINT, U'└');
+    area_repeat(line, left.width, 0, INK_FAINT, U'─', plot->area.width);
+    for (size_t i = 0; i < plot->x.tick_count; i++) {
+        const NumberText number = scale_tick_text(&plot->x, i);
+        if (plot_label_fits(plot, below, plot->x.ticks[i], number.chars))
+            area_put(line, left.width + plot_column(plot, plot->x.ticks[i]), 0, INK_FAINT, U'┬');
+        plot_label_x(plot, below, plot->x.ticks[i], INK_FAINT, number.chars);
     }
-    canvas_free(&axis);
 }
 
-static void write_axis_label(const Plot *plot, const Axis *axis, FILE *stream) {
+static void write_axis_label(const Drawing *drawing, const Axis *axis, FILE *stream) {
+    const Area area = drawing->plot.area;
     char *label = text_format("%s%s", axis->label, axis->is_log ? ", log scale" : "");
-    const int room = plot->canvas.columns - (int)text_width(label);
-    const int indent = axis == &plot->chart->x && room > 0 ? plot->margin + 2 + room / 2 : 0;
+    const int room = area.width - (int)text_width(label);
+    const int indent = axis == &drawing->chart->x && room > 0 ? area.left + room / 2 : 0;
     if (axis->label[0]) {
         fprintf(stream, "%*s", indent, "");
-        text_write_wrapped(label, (size_t)indent, plot->canvas.terminal->width, stream);
+        text_write_wrapped(label, (size_t)indent, drawing->terminal->width, stream);
     }
     free(label);
 }
 
-static void write_legend(const Plot *plot, FILE *stream) {
-    const Terminal *terminal = plot->canvas.terminal;
-    size_t column = 0;
-    for (size_t i = 0; i < plot->chart->series_count; i++) {
-        char *name = text_printable(plot->chart->series[i].name);
-        const size_t width = 4 + text_width(name);
-        if (column && column + width > terminal->width) {
-            putc('\n', stream);
-            column = 0;
+static void write_legend(const Chart *chart, const Terminal *terminal, FILE *stream) {
+    Sheet sheet = {.has_unicode = terminal->has_unicode};
+    const Area area = sheet_clear(&sheet, (int)terminal->width, (int)chart->series_count);
+    int x = 0, y = 0;
+    for (size_t i = 0; i < chart->series_count; i++) {
+        if (x && x + 4 + (int)text_width(chart->series[i].name) > area.width) {
+            x = 0;
+            y++;
         }
-        ink_set(terminal, ink_of(i), stream);
-        fprintf(stream, "  %s", marker_of(plot, i));
-        ink_set(terminal, INK_PLAIN, stream);
-        fprintf(stream, " %s", name);
-        column += width;
-        free(name);
+        area_put(area, x + 2, y, ink_of(i), marker_of(i));
+        x = area_text(area, x + 4, y, INK_PLAIN, "%s", chart->series[i].name);
     }
-    putc('\n', stream);
+    sheet.height = y + 1;
+    sheet_write(&sheet, terminal, stream);
+    sheet_free(&sheet);
 }
 
 // Evenly spaced ticks get a whole number of rows each.
@@ -242,28 +214,34 @@ static int rows_for(const Scale *y) {
     return y->is_log || gaps < 1 ? ROWS : gaps * ((ROWS - 1 + gaps / 2) / gaps) + 1;
 }
 
+static void draw(Drawing *drawing, Sheet *sheet) {
+    Plot *plot = &drawing->plot;
+    plot->y = scale_of_y(drawing->chart, Y_TICKS);
+    int margin = 0;
+    for (size_t i = 0; i < plot->y.tick_count; i++)
+        margin = GREATER(margin, (int)text_width(scale_tick_text(&plot->y, i).chars));
+    plot->area = sheet_clear(sheet, (int)LESSER(drawing->terminal->width, WIDEST_PLOT) - 1,
+                             rows_for(&plot->y) + 2);
+    const Area below = area_cut_bottom(&plot->area, 2);
+    const Area left = area_cut_left(&plot->area, margin + 2);
+    plot->x = scale_of_x(drawing->chart, (size_t)(plot->area.width / COLUMNS_PER_TICK));
+    draw_axes(plot, left, below);
+    draw_contents(drawing);
+}
+
 void text_write_plot(const Chart *chart, const Terminal *terminal, FILE *stream) {
-    if (chart_is_empty(chart)) {
-        fputs("(nothing to draw)\n", stream);
-        return;
-    }
-    Plot plot = {chart, terminal->has_unicode ? &unicode : &ascii, .y = scale_of_y(chart, Y_TICKS)};
-    for (size_t i = 0; i < plot.y.tick_count; i++)
-        plot.margin = GREATER(plot.margin, (int)text_width(scale_tick_text(&plot.y, i).chars));
-    const int columns = (int)LESSER(terminal->width, WIDEST_PLOT) - plot.margin - 3;
-    plot.x = scale_of_x(chart, (size_t)(columns / COLUMNS_PER_TICK));
-    plot.canvas = canvas_new(terminal, columns, rows_for(&plot.y));
-    draw(&plot);
-    write_axis_label(&plot, &chart->y, stream);
-    write_rows(&plot, stream);
-    write_x_axis(&plot, stream);
-    write_axis_label(&plot, &chart->x, stream);
+    Drawing drawing = {.chart = chart, .terminal = terminal};
+    Sheet sheet = {.has_unicode = terminal->has_unicode};
+    draw(&drawing, &sheet);
+    write_axis_label(&drawing, &chart->y, stream);
+    sheet_write(&sheet, terminal, stream);
+    write_axis_label(&drawing, &chart->x, stream);
     if (chart->series_count > 1)
-        write_legend(&plot, stream);
-    for (size_t i = 0; i < plot.unplaced.count; i++) {
+        write_legend(chart, terminal, stream);
+    for (size_t i = 0; i < drawing.unplaced.count; i++) {
         fputs("  ", stream);
-        text_write_wrapped(plot.unplaced.items[i], 2, terminal->width, stream);
+        text_write_wrapped(drawing.unplaced.items[i], 2, terminal->width, stream);
     }
-    notes_free(&plot.unplaced);
-    canvas_free(&plot.canvas);
+    notes_free(&drawing.unplaced);
+    sheet_free(&sheet);
 }

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -16,6 +17,10 @@ Point *series_add(Series *series, double x, double y) {
     Point *point = APPEND(series->points, series->count);
     *point = (Point){.x = x, .y = y};
     return point;
+}
+
+bool point_has_range(const Point *point) {
+    return isfinite(point->high - point->low) && point->low < point->high;
 }
 
 void point_label(Point *point, const char *format, ...) {

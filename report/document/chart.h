@@ -19,9 +19,10 @@ typedef struct {
 } Axis;
 
 typedef struct {
-    double x, y;    // NaN leaves a gap
-    char *label;    // or NULL
-    bool is_marked; // stands out, and shows its label
+    double x, y;      // NaN leaves a gap
+    double low, high; // the range that y may lie in, drawn as a band; none unless low < high
+    char *label;      // or NULL
+    bool is_marked;   // stands out, and shows its label
 } Point;
 
 typedef struct {
@@ -50,6 +51,7 @@ typedef struct {
 // Each pointer lasts until the next of its kind is added.
 Series *chart_add_series(Chart *chart, const char *name);
 Point *series_add(Series *series, double x, double y);
+bool point_has_range(const Point *point);
 PRINTF_LIKE(2) void point_label(Point *point, const char *format, ...);
 void chart_add_rule(Chart *chart, bool is_on_x, double value, const char *label);
 // Labels a time axis in the unit that suits its span, and gives that unit's length in seconds.

@@ -1,6 +1,6 @@
 #include "report/html/markup.h"
 
-#include "report/text.h"
+#include "report/terminal.h"
 
 #include <stdlib.h>
 #include <string.h>

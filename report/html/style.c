@@ -17,6 +17,8 @@ const char chart_style[] =
     ".rule{stroke:var(--ink);stroke-dasharray:5 4;opacity:.7}\n"
     ".line{fill:none;stroke:currentColor;stroke-width:2;stroke-linejoin:round;"
     "vector-effect:non-scaling-stroke}\n"
+    ".band{fill:currentColor;stroke:currentColor;stroke-width:3;stroke-dasharray:none;opacity:.2;"
+    "vector-effect:non-scaling-stroke}.whisker{stroke:var(--ink);stroke-width:2}\n"
     ".s0{color:var(--c0)}.s1{color:var(--c1);stroke-dasharray:8 3}"
     ".s2{color:var(--c2);stroke-dasharray:2 3}.s3{color:var(--c3);stroke-dasharray:10 3 2 3}"
     ".s4{color:var(--c4);stroke-dasharray:4 4}.s5{color:var(--c5);stroke-dasharray:14 4}"

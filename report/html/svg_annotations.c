@@ -1,4 +1,4 @@
-#include "report/html/plot.h"
+#include "report/html/svg_plot.h"
 
 #include "base/memory.h"
 #include "base/text.h"
@@ -19,12 +19,12 @@ typedef struct {
 } Label;
 
 typedef struct {
-    const Plot *plot;
+    const SvgPlot *plot;
     Label *placed;
     size_t count;
 } Labels;
 
-void plot_write_line(const Plot *plot, bool is_on_x, double value, const char *class) {
+void plot_write_line(const SvgPlot *plot, bool is_on_x, double value, const char *class) {
     const double x = percent_across(plot, value), y = pixels_down(plot, value);
     if (is_on_x)
         fprintf(plot->stream, "<line class=\"%s\" x1=\"%.2f%%\" x2=\"%.2f%%\" y2=\"%d\"/>", class,
@@ -49,7 +49,7 @@ static bool covers(const Label *label, int plot_px, double percent, double y_px)
            y_px < label->baseline_px + 5;
 }
 
-static double count_covered(const Plot *plot, const Series *series, const Label *label,
+static double count_covered(const SvgPlot *plot, const Series *series, const Label *label,
                             int plot_px) {
     const bool has_line = series_has_line(plot->chart, series);
     const size_t samples = has_line ? SAMPLES_PER_LINE / GREATER(series->count, 1) + 1 : 1;
@@ -147,7 +147,7 @@ static void write_mark(Labels *labels, const Point *point) {
         write_label(labels, point->label, x, y, true);
 }
 
-void plot_write_annotations(const Plot *plot) {
+void plot_write_annotations(const SvgPlot *plot) {
     const Chart *chart = plot->chart;
     Labels labels = {.plot = plot};
     for (size_t i = 0; i < chart->rule_count; i++)

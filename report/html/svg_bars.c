@@ -37,6 +37,13 @@ static void write_rectangle(const Chart *chart, const Scale *scale, size_t index
         write_upright(scale, bar.to, "axis", stream);
 }
 
+static void write_whisker(const Scale *scale, const Point *point, FILE *stream) {
+    const double low = percent_at(scale, point->low), high = percent_at(scale, point->high);
+    if (point_has_range(point) && !isnan(low + high))
+        fprintf(stream, "<line class=\"whisker\" x1=\"%.2f%%\" x2=\"%.2f%%\" y1=\"15\" y2=\"15\"/>",
+                low, high);
+}
+
 static void write_row(const Chart *chart, const Scale *scale, size_t index, FILE *stream) {
     fputs("<span class=\"name\">", stream);
     markup_write(chart->series[0].points[index].label, stream);
@@ -44,6 +51,7 @@ static void write_row(const Chart *chart, const Scale *scale, size_t index, FILE
     for (size_t i = 0; i < scale->tick_count; i++)
         write_upright(scale, scale->ticks[i], "grid", stream);
     write_rectangle(chart, scale, index, stream);
+    write_whisker(scale, &chart->series[0].points[index], stream);
     for (size_t i = 0; i < chart->rule_count; i++)
         write_upright(scale, chart->rules[i].value, "rule", stream);
     fprintf(stream, "</svg><span class=\"value\">%s</span>\n", chart_bar(chart, index).value.chars);

@@ -3,8 +3,8 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "report/html/markup.h"
-#include "report/html/plot.h"
 #include "report/html/style.h"
+#include "report/html/svg_plot.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -19,7 +19,7 @@ static const char *const shapes[] = {"M-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0", "M-3.5
                                      "M0-5L4.6 3.6H-4.6z", "M0-5L5 0L0 5L-5 0z",
                                      "M0 5L4.6-3.6H-4.6z"};
 
-static bool is_visible(const Plot *plot, const Point *point) {
+static bool is_visible(const SvgPlot *plot, const Point *point) {
     return !isnan(percent_across(plot, point->x) + pixels_down(plot, point->y));
 }
 
@@ -37,7 +37,7 @@ void svg_write_shapes(FILE *stream) {
 }
 
 // A number that would touch the one before it on a phone is hidden there.
-static void write_x_ticks(const Plot *plot) {
+static void write_x_ticks(const SvgPlot *plot) {
     double taken_px = -INFINITY;
     for (size_t i = 0; i < plot->x.tick_count; i++) {
         const NumberText number = scale_tick_text(&plot->x, i);
@@ -52,7 +52,7 @@ static void write_x_ticks(const Plot *plot) {
     }
 }
 
-static void write_axes(const Plot *plot) {
+static void write_axes(const SvgPlot *plot) {
     write_x_ticks(plot);
     for (size_t i = 0; i < plot->y.tick_count; i++) {
         plot_write_line(plot, false, plot->y.ticks[i], "grid");
@@ -62,7 +62,7 @@ static void write_axes(const Plot *plot) {
     plot_write_line(plot, false, plot->y.low, "axis");
 }
 
-static void write_path(const Plot *plot, const Series *series) {
+static void write_path(const SvgPlot *plot, const Series *series) {
     fprintf(plot->stream,
             "<svg viewBox=\"0 0 100 %d\" height=\"%d\" preserveAspectRatio=\"none\">"
             "<path class=\"line%s\" d=\"",
@@ -76,10 +76,37 @@ static void write_path(const Plot *plot, const Series *series) {
     fputs("\"/></svg>\n", plot->stream);
 }
 
-static void write_point(const Plot *plot, size_t index, const Point *point, bool is_hidden) {
+static bool has_band(const SvgPlot *plot, const Point *point) {
+    return point_has_range(point) && is_visible(plot, point) &&
+           !isnan(pixels_down(plot, point->low) + pixels_down(plot, point->high));
+}
+
+// Joined points share a band, a patch for each pair. A lone point's patch is a whisker.
+static void write_band(const SvgPlot *plot, const Series *series) {
+    Text path = {0};
+    for (size_t i = 0; i < series->count; i++) {
+        const Point *to = &series->points[i];
+        if (!has_band(plot, to))
+            continue;
+        const bool continues = i && series_has_line(plot->chart, series) && has_band(plot, to - 1);
+        const Point *from = continues ? to - 1 : to;
+        text_add(&path, "M%.2f %.1fV%.1fL%.2f %.1fV%.1fz", percent_across(plot, from->x),
+                 pixels_down(plot, from->low), pixels_down(plot, from->high),
+                 percent_across(plot, to->x), pixels_down(plot, to->high),
+                 pixels_down(plot, to->low));
+    }
+    if (path.length)
+        fprintf(plot->stream,
+                "<svg viewBox=\"0 0 100 %d\" height=\"%d\" preserveAspectRatio=\"none\">"
+                "<path class=\"band\" d=\"%s\"/></svg>\n",
+                HEIGHT_PX, HEIGHT_PX, path.chars);
+    text_free(&path);
+}
+
+static void write_point(const SvgPlot *plot, size_t index, const Point *point, bool is_hidden) {
     const Chart *chart = plot->chart;
     const char *name = chart->series_count > 1 ? chart->series[index].name : "";
-    const NumberText x = number_brief(point->x), y = number_brief(point->y);
+    const NumberText x = number_brief(point->x), y = point_value_text(point);
     FILE *stream = plot->stream;
     fprintf(stream,
             "<g class=\"point%s\" data-x=\"%.9g\" data-y=\"%.9g\">"
@@ -107,7 +134,7 @@ static bool shows_markers(const Chart *chart, const Series *series) {
 }
 
 // Of each `stride` points the highest stands for the rest, so that every peak can be read.
-static void write_points(const Plot *plot, size_t index) {
+static void write_points(const SvgPlot *plot, size_t index) {
     const Series *series = &plot->chart->series[index];
     const size_t stride = hover_stride(plot->chart, series);
     const bool is_hidden = !shows_markers(plot->chart, series);
@@ -122,11 +149,12 @@ static void write_points(const Plot *plot, size_t index) {
     }
 }
 
-static void write_series(const Plot *plot, size_t index) {
+static void write_series(const SvgPlot *plot, size_t index) {
     const Series *series = &plot->chart->series[index];
     fprintf(plot->stream, "<g class=\"series s%zu\" data-name=\"", index % SERIES_STYLES);
     markup_write(series->name, plot->stream);
     fputs("\">", plot->stream);
+    write_band(plot, series);
     if (series_has_line(plot->chart, series))
         write_path(plot, series);
     write_points(plot, index);
@@ -134,7 +162,8 @@ static void write_series(const Plot *plot, size_t index) {
 }
 
 static void write_contents(const Chart *chart, FILE *stream) {
-    Plot plot = {chart, scale_of_x(chart, X_TICKS), scale_of_y(chart, Y_TICKS), .stream = stream};
+    SvgPlot plot = {chart, scale_of_x(chart, X_TICKS), scale_of_y(chart, Y_TICKS),
+                    .stream = stream};
     size_t hovers = 0;
     for (size_t i = 0; i < chart->series_count; i++)
         hovers += chart->series[i].count / hover_stride(chart, &chart->series[i]);

@@ -1,6 +1,6 @@
 #include "report/live/keys.h"
 
-#include "report/live/plot.h"
+#include "report/charts/plot.h"
 #include "report/live/screen.h"
 
 #include <math.h>
@@ -88,7 +88,7 @@ static void quit(Cockpit *cockpit, int which) {
     cockpit->wants_to_quit = true;
 }
 
-const Binding bindings[] = {
+const KeyBinding bindings[] = {
     {"← →", "lower or raise the selected knob", {PRESS_LEFT, PRESS_RIGHT}, turn_selected},
     {"↑ ↓", "select a knob; the curve follows it", {PRESS_UP, PRESS_DOWN}, select_knob},
     {"c C", "lower or raise the power cap: the watts that a GPU may draw", {'c', 'C'}, turn_cap},
@@ -113,7 +113,7 @@ void keys_press(Cockpit *cockpit, int key) {
     const bool closes_help = cockpit->shows_help;
     cockpit->shows_help = false;
     cockpit->notice.message[0] = '\0';
-    for (const Binding *binding = bindings; binding->label; binding++)
+    for (const KeyBinding *binding = bindings; binding->label; binding++)
         for (int which = 0; binding->keys[which]; which++)
             if (binding->keys[which] == key && !(closes_help && binding->act == show_help))
                 binding->act(cockpit, which);

@@ -8,10 +8,10 @@ typedef struct {
     int keys[8]; // ends with 0
     // `which` is the key's place in `keys`.
     void (*act)(Cockpit *cockpit, int which);
-} Binding;
+} KeyBinding;
 
 // Ends with {0}.
-extern const Binding bindings[];
+extern const KeyBinding bindings[];
 
 // Takes a character, or one of screen.h's presses.
 void keys_press(Cockpit *cockpit, int key);

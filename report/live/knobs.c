@@ -1,7 +1,7 @@
 #include "report/live/knobs.h"
 
 #include "base/memory.h"
-#include "report/live/plot.h"
+#include "report/charts/plot.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -12,29 +12,9 @@
 #include <stdlib.h>
 #include <termios.h>
 #include <unistd.h>
+#include <wchar.h>
 
 enum { DEFAULT_COLOUR = -1, ESCAPE_WAIT_MS = 50, CONTROL_L = 12 };
-
-static const struct {
-    short colour;
-    attr_t with_colour, without;
-} looks[INK_COUNT] = {
-    [INK_PLAIN] = {DEFAULT_COLOUR, A_NORMAL, A_NORMAL},
-    [INK_FAINT] = {DEFAULT_COLOUR, A_DIM, A_DIM},
-    [INK_STRONG] = {DEFAULT_COLOUR, A_BOLD, A_BOLD},
-    [INK_BANNER] = {COLOR_CYAN, A_REVERSE, A_REVERSE},
-    [INK_SELECTED] = {COLOR_YELLOW, A_REVERSE, A_REVERSE},
-    [INK_HEADING] = {COLOR_CYAN, A_BOLD, A_BOLD},
-    [INK_LINE] = {COLOR_CYAN, A_NORMAL, A_NORMAL},
-    [INK_NOW] = {COLOR_YELLOW, A_BOLD, A_BOLD},
-    [INK_GOOD] = {COLOR_GREEN, A_NORMAL, A_NORMAL},
-    [INK_WARNING] = {COLOR_YELLOW, A_NORMAL, A_NORMAL},
-    [INK_BAD] = {COLOR_RED, A_BOLD, A_BOLD},
-    [INK_IDLE] = {COLOR_BLUE, A_NORMAL, A_NORMAL},
-    [INK_PREFILL] = {COLOR_MAGENTA, A_NORMAL, A_NORMAL},
-    [INK_DECODE] = {COLOR_GREEN, A_NORMAL, A_NORMAL},
-    [INK_OVERHEAD] = {DEFAULT_COLOUR, A_DIM, A_DIM},
-};
 
 // All but the last three end the program.
 static const int signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT,
@@ -131,7 +111,7 @@ static void set_up_curses(Screen *screen) {
     screen->has_colour = !(no_colour && no_colour[0]) && has_colors() && start_color() == OK &&
                          use_default_colors() == OK;
     for (int ink = 0; screen->has_colour && ink < INK_COUNT; ink++)
-        init_pair((short)(ink + 1), looks[ink].colour, DEFAULT_COLOUR);
+        init_pair((short)(ink + 1), (short)ink_looks[ink].colour, DEFAULT_COLOUR);
     cbreak();
     noecho();
     nodelay(stdscr, TRUE);
@@ -195,21 +175,22 @@ Area screen_begin(Screen *screen) {
     return sheet_clear(&screen->sheet, getmaxx(stdscr), getmaxy(stdscr));
 }
 
-static void show_cell(const Screen *screen, Cell cell, int x, int y) {
-    const wchar_t character[] = {(wchar_t)cell.code, 0};
-    const bool is_coloured = screen->has_colour && looks[cell.ink].colour != DEFAULT_COLOUR;
+static void show_cell(const Screen *screen, Glyph cell, int x, int y) {
+    static const attr_t weights[] = {
+        [WEIGHT_BOLD] = A_BOLD, [WEIGHT_DIM] = A_DIM, [WEIGHT_REVERSE] = A_REVERSE};
+    const wchar_t character[] = {wcwidth((wchar_t)cell.code) > 0 ? (wchar_t)cell.code : L'?', 0};
+    const bool is_coloured = screen->has_colour && ink_looks[cell.ink].colour;
     cchar_t glyph;
-    setcchar(&glyph, character,
-             screen->has_colour ? looks[cell.ink].with_colour : looks[cell.ink].without,
+    setcchar(&glyph, character, weights[ink_looks[cell.ink].weight],
              (short)(is_coloured ? cell.ink + 1 : 0), NULL);
     mvadd_wch(y, x, &glyph);
 }
 
 void screen_show(Screen *screen) {
-    const Cell *cell = screen->sheet.cells;
+    const Glyph *cell = screen->sheet.cells;
     for (int y = 0; y < screen->sheet.height; y++)
         for (int x = 0; x < screen->sheet.width; x++, cell++)
-            if (cell->code)
+            if (cell->code || !screen->sheet.has_unicode)
                 show_cell(screen, *cell, x, y);
     refresh();
 }

@@ -2,7 +2,7 @@
 // fatal signal and on exit.
 #pragma once
 
-#include "report/live/area.h"
+#include "report/charts/area.h"
 
 // Keys that are not characters.
 enum {

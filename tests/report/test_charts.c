@@ -2,8 +2,9 @@
 
 #include "base/memory.h"
 #include "base/random.h"
-#include "report/charts/text_chart.h"
+#include "report/charts/scale.h"
 #include "report/html/page.h"
+#include "report/text.h"
 
 #include <stdlib.h>
 
@@ -85,6 +86,37 @@ Test(charts, a_marked_point_and_a_rule_stand_at_their_values) {
     document_free(&document);
 }
 
+Test(charts, a_band_spans_the_range_and_widens_the_scale) {
+    Document document = {0};
+    Chart *chart = add_chart(&document, CHART_LINES, (double[]){30, 30}, 2);
+    chart->y.has_zero = true;
+    for (Point *point = chart->series->points; point < chart->series->points + 2; point++) {
+        point->low = 20;
+        point->high = 60;
+    }
+    char *text = written(&document, &(Terminal){.width = 80}), *page = written(&document, NULL);
+    cr_assert_gt(count_in_line(line_holding(text, "60 +"), ':'), 70, "%s", text);
+    cr_assert_gt(count_in_line(line_holding(text, "20 +"), ':'), 70);
+    cr_assert_eq(count_in_line(line_holding(text, "10 +"), ':'), 0);
+    assert_contains(page, "M0.00 173.3V0.0L100.00 0.0V173.3z"); // 260 px stand for 60
+    assert_contains(page, "30 (20 to 60)");
+    free(text);
+    free(page);
+    document_free(&document);
+}
+
+Test(charts, wide_characters_take_two_columns_and_accents_none) {
+    cr_assert_eq(text_width("電力e\u0301"), 5);
+    Document document = {0};
+    Chart *chart = add_chart(&document, CHART_LINES, (double[]){2, 1, 2}, 3);
+    chart_add_rule(chart, false, 3, "電力 é");
+    char *text = written(&document, &(Terminal){.width = 80}), *line = strstr(text, "3 +");
+    cr_assert(line, "%s", text);
+    assert_contains(strsep(&line, "\n"), "- 電力 é");
+    free(text);
+    document_free(&document);
+}
+
 Test(charts, bars_are_as_long_as_their_values) {
     Document document = {0};
     add_chart(&document, CHART_BARS, (double[]){8, 2, 0, NAN}, 4);
@@ -119,7 +151,7 @@ static double awkward_number(const gsl_rng *random, double size) {
 }
 
 static void add_random_chart(const gsl_rng *random, Document *document) {
-    static const char *const names[] = {"", "a", "naïve ☃", "<b>\033[2J\"'&\xff",
+    static const char *const names[] = {"", "a", "naïve ☃ 電力", "<b>\033[2J\"'&\xff",
                                         "a label that is long enough to find no room at all"};
     const double size = pow(10, (double)gsl_rng_uniform_int(random, 30) - 12);
     const char *name = names[gsl_rng_uniform_int(random, COUNT_OF(names))];
@@ -132,6 +164,8 @@ static void add_random_chart(const gsl_rng *random, Document *document) {
         for (size_t at = (size_t)1 << gsl_rng_uniform_int(random, 7); at > 1; at--) {
             Point *point = series_add(series, awkward_number(random, size), NAN);
             point->y = awkward_number(random, size);
+            point->low = awkward_number(random, size);
+            point->high = awkward_number(random, size);
             point->is_marked = gsl_rng_uniform(random) < 0.05;
             if (at % 3)
                 point_label(point, "%s", name);

@@ -66,7 +66,8 @@ static const char *draw(int width, int height) {
     layout_draw(&cockpit, sheet_clear(&sheet, width, height));
     text_clear(&text);
     for (int i = 0; i < width * height; i++) {
-        const uint32_t code = sheet.cells[i].code;
+        const uint32_t drawn = sheet.cells[i].code;
+        const uint32_t code = !drawn || drawn > 0x2fff ? '?' : drawn; // users' wide characters
         cr_assert(code >= ' ' && code <= '~');
         text_add_bytes(&text, (char[]){(char)code, '\n'}, (i + 1) % width ? 1 : 2);
     }

@@ -20,9 +20,9 @@ static Scale cost_scale(const Cockpit *cockpit) {
         most = fmax(most, cockpit_cost_at(cockpit, i));
     }
     if (most > logarithmic_ratio * least)
-        return (Scale){round_down_125(least), round_up_125(most), true};
+        return (Scale){round_down_125(least), round_up_125(most), .is_log = true};
     const double margin = fmax((least_span * most - (most - least)) / 2, room * (most - least));
-    return (Scale){least - margin, most + margin, false};
+    return (Scale){least - margin, most + margin, .is_log = false};
 }
 
 static void draw_line(const Cockpit *cockpit, const Plot *plot) {
@@ -37,20 +37,6 @@ static void draw_line(const Cockpit *cockpit, const Plot *plot) {
     }
 }
 
-// Puts the label in the nearest clear place, if there is one.
-static void label_mark(Area area, int x, int y, Ink ink, const char *label) {
-    const int width = (int)text_width(label);
-    const int places[][2] = {{-width / 2, -1}, {2, 0},         {-width - 1, 0}, {-width / 2, 1},
-                             {-width, -1},     {1, -1},        {1 - width, 1},  {0, 1},
-                             {-width / 2, -2}, {1 - width, -2}};
-    for (size_t i = 0; i < COUNT_OF(places); i++) {
-        if (area_is_blank(area, x + places[i][0], y + places[i][1], width)) {
-            area_text(area, x + places[i][0], y + places[i][1], ink, "%s", label);
-            return;
-        }
-    }
-}
-
 static void draw_marks(const Cockpit *cockpit, const Plot *plot, int best, double now) {
     const double noise = 0.03;
     const int best_x = plot_column(plot, cockpit->curve.notches.values[best]);
@@ -59,12 +45,12 @@ static void draw_marks(const Cockpit *cockpit, const Plot *plot, int best, doubl
     area_put(plot->area, best_x, best_y, INK_GOOD, U'◆');
     if (!isnan(now)) {
         area_put(plot->area, x, plot_row(plot, now), INK_NOW, U'●');
-        label_mark(plot->area, x, plot_row(plot, now), INK_NOW,
-                   now > plot->y.most * (1 + noise)    ? "now ↑"
-                   : now < plot->y.least * (1 - noise) ? "now ↓"
-                                                       : "now");
+        area_label(plot->area, x, plot_row(plot, now), INK_NOW,
+                   now > plot->y.high * (1 + noise)  ? "now ↑"
+                   : now < plot->y.low * (1 - noise) ? "now ↓"
+                                                     : "now");
     }
-    label_mark(plot->area, best_x, best_y, INK_GOOD, "cheapest");
+    area_label(plot->area, best_x, best_y, INK_GOOD, "cheapest");
 }
 
 // Five columns at most, for all but the largest: "2,430", "24.3k".
@@ -150,7 +136,7 @@ void panel_curve(const Cockpit *cockpit, Area area) {
     const Area x_axis = area_cut_bottom(&area, area.height >= ROOMY_HEIGHT ? 3 : 1);
     Plot plot = {.area = area,
                  .x = {curve->notches.values[0], curve->notches.values[curve->notches.count - 1],
-                       knob_infos[knob].is_logarithmic},
+                       .is_log = knob_infos[knob].is_logarithmic},
                  .y = cost_scale(cockpit)};
     plot_add_y_axis(&plot, AXIS_WIDTH, UNIT_NONE);
     draw_line(cockpit, &plot);

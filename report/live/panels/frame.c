@@ -152,7 +152,7 @@ void panel_help(const Cockpit *cockpit, Area area) {
     (void)cockpit;
     area_cut_left(&area, 1);
     area.width = LESSER(area.width - 1, WIDEST_PROSE);
-    for (const Binding *binding = bindings; binding->label; binding++) {
+    for (const KeyBinding *binding = bindings; binding->label; binding++) {
         const Area line = area_cut_top(&area, 1);
         area_text(line, 0, 0, INK_HEADING, "%s", binding->label);
         area_text(line, LABEL_WIDTH, 0, INK_PLAIN, "%s", binding->help);

@@ -38,7 +38,7 @@ static double quantile_s(const Sample *sample, double share) {
 static Scale time_scale(const Sample *sample, double limit_s) {
     const double margin = 1.2;
     return (Scale){round_down_125(fmin(quantile_s(sample, 0), limit_s) / margin),
-                   round_up_125(fmax(quantile_s(sample, 1), limit_s) * margin), true};
+                   round_up_125(fmax(quantile_s(sample, 1), limit_s) * margin), .is_log = true};
 }
 
 // The limit has a column to itself, so that no bar mixes the prompt with the late.
@@ -68,9 +68,9 @@ static void draw_x_axis(const Plot *plot, Area line, double limit_s) {
     if (!isnan(limit_s))
         plot_label_x(plot, line, limit_s, INK_NOW, limit);
     free(limit);
-    label_time(plot, line, plot->x.least);
-    label_time(plot, line, plot->x.most);
-    for (double seconds = plot->x.least; seconds < plot->x.most;) {
+    label_time(plot, line, plot->x.low);
+    label_time(plot, line, plot->x.high);
+    for (double seconds = plot->x.low; seconds < plot->x.high;) {
         label_time(plot, line, seconds);
         seconds = round_up_125(seconds * 1.1);
     }

@@ -1,8 +1,8 @@
 // The parts of the screen. Each draws as much as its area has room for.
 #pragma once
 
+#include "report/charts/plot.h"
 #include "report/live/cockpit.h"
-#include "report/live/plot.h"
 
 typedef void Panel(const Cockpit *cockpit, Area area);
 

@@ -18,7 +18,7 @@ typedef struct {
 
 // The highest reading in each column; the last column holds the present.
 static void gather_peaks(const Monitor *monitor, double column_s, int width, Peak *peaks) {
-    const Reading *reading = monitor_reading(monitor, 0), *earlier = NULL;
+    const RowReading *reading = monitor_reading(monitor, 0), *earlier = NULL;
     const double first = ceil(ticks_to_s(reading->at) / column_s) - width;
     for (int64_t age = 1; (earlier = monitor_reading(monitor, age)); age++, reading = earlier) {
         const double from = fmax(floor(ticks_to_s(earlier->at) / column_s) - first, 0);
@@ -56,7 +56,7 @@ static void draw_chart(const Cockpit *cockpit, Area area, const RowSummary *rows
     gather_peaks(cockpit->monitor, column_s, width, peaks);
     for (int x = 0; x < width; x++)
         top_w = fmax(top_w, peaks[x].watts);
-    Plot plot = {.area = area, .y = {0, top_w, false}, .has_columns = true};
+    Plot plot = {.area = area, .y = {.high = top_w}, .has_columns = true};
     plot_add_y_axis(&plot, AXIS_WIDTH, UNIT_WATTS);
     for (int x = 0; x < width; x++)
         area_column(plot.area, x, peaks[x].is_over_budget ? INK_BAD : INK_LINE,

@@ -25,7 +25,7 @@ static const struct {
 };
 
 // Each stands for a fifth of rated power.
-static const Cell heats[] = {
+static const Glyph heats[] = {
     {U'▁', INK_IDLE}, {U'▂', INK_LINE}, {U'▄', INK_GOOD}, {U'▅', INK_WARNING}, {U'▇', INK_BAD}};
 
 // Start with {.cockpit = ..., .index = -1}.
@@ -55,7 +55,7 @@ static double power_share(const Walk *walk) {
     return walk->status.gpu_w / walk->config->deployment.gpu.rated_w;
 }
 
-static Cell heat_of(double share) {
+static Glyph heat_of(double share) {
     const size_t levels = COUNT_OF(heats), level = (size_t)(fmax(share, 0) * (double)levels);
     return heats[LESSER(level, levels - 1)];
 }
@@ -191,9 +191,9 @@ static void draw_heat_map(const Cockpit *cockpit, Area area, int64_t count) {
         counts[phase]++;
         waiting += replica_load(walk.replica, sim_now(cockpit->sim)).waiting;
         shares = (seen % each ? shares : 0) + power_share(&walk);
-        const Cell cell = each == 1 && phases[phase].mark
-                              ? (Cell){phases[phase].mark, phases[phase].ink}
-                              : heat_of(shares / (double)(seen % each + 1));
+        const Glyph cell = each == 1 && phases[phase].mark
+                               ? (Glyph){phases[phase].mark, phases[phase].ink}
+                               : heat_of(shares / (double)(seen % each + 1));
         const int place = (int)(seen / each);
         area_repeat(area, place % across * width, place / across, cell.ink, cell.code,
                     width - (width > 1));

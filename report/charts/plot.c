@@ -1,4 +1,4 @@
-#include "report/live/plot.h"
+#include "report/charts/plot.h"
 
 #include "base/memory.h"
 #include "base/text.h"
@@ -19,20 +19,12 @@ NumberText quantity_short(double value, Unit unit) {
     return text;
 }
 
-// From 0 to 1, clamped.
-static double scale_share(Scale scale, double value) {
-    const double share = scale.is_logarithmic
-                             ? log(value / scale.least) / log(scale.most / scale.least)
-                             : (value - scale.least) / (scale.most - scale.least);
-    return fmin(fmax(share, 0), 1);
-}
-
 static int dot_x(const Plot *plot, double x) {
-    return (int)lround(scale_share(plot->x, x) * (plot->area.width * DOTS_ACROSS - 1));
+    return (int)lround(fmax(scale_place(&plot->x, x), 0) * (plot->area.width * DOTS_ACROSS - 1));
 }
 
 static int dot_y(const Plot *plot, double y) {
-    const double depth = 1 - scale_share(plot->y, y), rows = plot->area.height;
+    const double depth = 1 - fmax(scale_place(&plot->y, y), 0), rows = plot->area.height;
     if (plot->has_columns)
         return (int)fmin(depth * rows * DOTS_DOWN, rows * DOTS_DOWN - 1);
     return (int)((depth * (rows - 1) + 0.5) * DOTS_DOWN);
@@ -55,24 +47,24 @@ void plot_line(const Plot *plot, Ink ink, double x0, double y0, double x1, doubl
                  top + (int)lround((double)(down * i) / steps), ink);
 }
 
-static void add_tick(const Plot *plot, Area axis, double value, Unit unit) {
-    const int row = plot_row(plot, value);
+void plot_label_y(const Plot *plot, Area axis, double y, const char *text) {
+    const int row = plot_row(plot, y);
     if (!area_is_blank(axis, 0, row, axis.width - 1))
         return;
     area_put(axis, axis.width - 1, row, INK_FAINT, U'┤');
-    area_text_before(axis, axis.width - 1, row, INK_FAINT, "%s", quantity_short(value, unit).chars);
+    area_text_before(axis, axis.width - 1, row, INK_FAINT, "%s", text);
 }
 
 // Widens the scale until each row stands for a round value, and gives the step between rows.
 static double align_to_rows(Scale *scale, int rows) {
     static const double leads[] = {1, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10, 15, 20, 25};
-    const double decade = pow(10, floor(log10((scale->most - scale->least) / (rows - 1))));
+    const double decade = pow(10, floor(log10((scale->high - scale->low) / (rows - 1))));
     double step = 0, least = 0;
-    for (size_t i = 0; i < COUNT_OF(leads) && least + step * (rows - 1) < scale->most; i++) {
+    for (size_t i = 0; i < COUNT_OF(leads) && least + step * (rows - 1) < scale->high; i++) {
         step = leads[i] * decade;
-        least = floor(fmax(scale->least, 0) / step) * step;
+        least = floor(fmax(scale->low, 0) / step) * step;
     }
-    *scale = (Scale){least, least + step * (rows - 1), false};
+    *scale = (Scale){least, least + step * (rows - 1), .is_log = false};
     return step;
 }
 
@@ -80,16 +72,16 @@ void plot_add_y_axis(Plot *plot, int width, Unit unit) {
     const Area axis = area_cut_left(&plot->area, width);
     const int ticks = GREATER(axis.height / 2, 3);
     const double slack = 1 + 1e-9;
-    double step = round_up_125((plot->y.most - plot->y.least) / ticks);
-    if (!plot->y.is_logarithmic && !plot->has_columns && axis.height > 2)
+    double step = round_up_125((plot->y.high - plot->y.low) / ticks);
+    if (!plot->y.is_log && !plot->has_columns && axis.height > 2)
         step = align_to_rows(&plot->y, axis.height) * (axis.height > 20 ? 4 : 2);
     const Scale y = plot->y;
     for (int row = 0; row < axis.height; row++)
         area_put(axis, width - 1, row, INK_FAINT, U'│');
-    double value = y.is_logarithmic ? y.least : fabs(ceil(y.least / step / slack)) * step;
-    while (value <= y.most * slack && step > 0) {
-        add_tick(plot, axis, value, unit);
-        value = y.is_logarithmic ? round_up_125(value * 1.1) : value + step;
+    double value = y.is_log ? y.low : fabs(ceil(y.low / step / slack)) * step;
+    while (value <= y.high * slack && step > 0) {
+        plot_label_y(plot, axis, value, quantity_short(value, unit).chars);
+        value = y.is_log ? round_up_125(value * 1.1) : value + step;
     }
 }
 

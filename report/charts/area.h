@@ -1,38 +1,19 @@
-// A sheet of characters that the panels draw on. It knows nothing of terminals.
+// A sheet of characters that text charts and the live view's panels draw on.
 #pragma once
 
 #include "base/error.h"
+#include "report/terminal.h"
 
 #include <stdint.h>
-
-// What a character is for; the screen chooses its look.
-typedef enum {
-    INK_PLAIN,
-    INK_FAINT,
-    INK_STRONG,
-    INK_BANNER,
-    INK_SELECTED,
-    INK_HEADING,
-    INK_LINE,
-    INK_NOW,
-    INK_GOOD,
-    INK_WARNING,
-    INK_BAD,
-    INK_IDLE,
-    INK_PREFILL,
-    INK_DECODE,
-    INK_OVERHEAD,
-    INK_COUNT,
-} Ink;
 
 typedef struct {
     uint32_t code; // 0 for the right half of a wide character
     Ink ink;
-} Cell;
+} Glyph;
 
 // Starts zeroed, but for `has_unicode`. Without that, each symbol becomes its ASCII likeness.
 typedef struct {
-    Cell *cells;
+    Glyph *cells;
     int width, height;
     bool has_unicode;
 } Sheet;
@@ -45,6 +26,8 @@ typedef struct {
 
 // Gives the whole sheet, blank.
 Area sheet_clear(Sheet *sheet, int width, int height);
+// Each row as a line, without trailing spaces.
+void sheet_write(const Sheet *sheet, const Terminal *terminal, FILE *stream);
 void sheet_free(Sheet *sheet);
 
 // Each cuts a strip from `area`, which keeps the rest.
@@ -62,6 +45,8 @@ Ink area_ink(Area area, int x, int y);
 PRINTF_LIKE(5) int area_text(Area area, int x, int y, Ink ink, const char *format, ...);
 // Text that ends before column `end`. Gives the column where it starts.
 PRINTF_LIKE(5) int area_text_before(Area area, int end, int y, Ink ink, const char *format, ...);
+// Writes in the nearest clear place beside a cell, if there is one.
+bool area_label(Area area, int x, int y, Ink ink, const char *label);
 // Wraps at spaces, and cuts the lines that it used from `area`.
 void area_paragraph(Area *area, Ink ink, const char *text);
 

@@ -14,18 +14,18 @@ typedef struct {
     Scale x, y;
     FILE *stream;
     bool has_readouts;
-} Plot;
+} SvgPlot;
 
 // Each gives NaN where the scale cannot show the value.
-static inline double percent_across(const Plot *plot, double x) {
+static inline double percent_across(const SvgPlot *plot, double x) {
     return 100 * scale_place(&plot->x, x);
 }
 
-static inline double pixels_down(const Plot *plot, double y) {
+static inline double pixels_down(const SvgPlot *plot, double y) {
     return HEIGHT_PX * (1 - scale_place(&plot->y, y));
 }
 
 // A line across the whole plot.
-void plot_write_line(const Plot *plot, bool is_on_x, double value, const char *class);
+void plot_write_line(const SvgPlot *plot, bool is_on_x, double value, const char *class);
 // The rules and the marked points, with each label where it hides least.
-void plot_write_annotations(const Plot *plot);
+void plot_write_annotations(const SvgPlot *plot);

@@ -1,23 +1,46 @@
-#include "report/live/area.h"
+#include "report/charts/area.h"
 
 #include "base/memory.h"
 #include "base/text.h"
 
 #include <math.h>
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
-#include <wchar.h>
 
 enum { BRAILLE_BLANK = 0x2800, BRAILLE_FULL = 0x28ff, FIRST_NON_ASCII = 0x80, EIGHTHS = 8 };
 
 Area sheet_clear(Sheet *sheet, int width, int height) {
     const size_t count = (size_t)width * (size_t)height;
-    sheet->cells = memory_resize(sheet->cells, count + 1, sizeof(Cell));
+    sheet->cells = memory_resize(sheet->cells, count + 1, sizeof(Glyph));
     sheet->width = width;
     sheet->height = height;
     for (size_t i = 0; i < count; i++)
-        sheet->cells[i] = (Cell){' ', INK_PLAIN};
+        sheet->cells[i] = (Glyph){' ', INK_PLAIN};
     return (Area){sheet, 0, 0, width, height};
+}
+
+static void write_utf8(uint32_t code, FILE *stream) {
+    const int tails = (code >= FIRST_NON_ASCII) + (code >= 0x800) + (code >= 0x10000);
+    putc((int)(tails ? 0xff80U >> tails | code >> 6 * tails : code), stream);
+    for (int i = tails - 1; i >= 0; i--)
+        putc((int)(0x80 | (code >> 6 * i & 0x3f)), stream);
+}
+
+void sheet_write(const Sheet *sheet, const Terminal *terminal, FILE *stream) {
+    for (int y = 0; y < sheet->height; y++) {
+        const Glyph *cell = &sheet->cells[(ptrdiff_t)y * sheet->width], *end = cell + sheet->width;
+        while (end > cell && end[-1].code == ' ')
+            end--;
+        for (Ink ink = INK_PLAIN; cell < end; cell++) {
+            if (cell->code != ' ' && cell->ink != ink)
+                terminal_set_ink(terminal, ink = cell->ink, stream);
+            if (cell->code)
+                write_utf8(cell->code, stream);
+        }
+        terminal_set_ink(terminal, INK_PLAIN, stream);
+        putc('\n', stream);
+    }
 }
 
 void sheet_free(Sheet *sheet) {
@@ -56,28 +79,26 @@ Area area_cut_right(Area *area, int width) {
     return strip;
 }
 
-static Cell *cell_at(Area area, int x, int y) {
+static Glyph *cell_at(Area area, int x, int y) {
     if (x < 0 || x >= area.width || y < 0 || y >= area.height)
         return NULL;
     return &area.sheet->cells[(area.top + y) * area.sheet->width + area.left + x];
 }
 
 static uint32_t shown_as(const Sheet *sheet, uint32_t code) {
-    static const uint32_t symbols[] = U"─│┤■╌┊●◆×·…←→↑↓▸°█▁▂▃▄▅▆▇▏▎▍▌▋▊▉";
-    static const char likenesses[] = "-|+|-:@ox.~<>^v> #_.,:+*#||||###";
+    static const uint32_t symbols[] = U"─│┤└┬╌┊◆●×▲■○□▽◇·…←→↑↓▸°▓▒░█▁▂▃▄▅▆▇▏▎▍▌▋▊▉";
+    static const char likenesses[] = "-|+++-:@ox+#%=vs.~<>^v> @+-#_.,:+*#||||###";
     _Static_assert(COUNT_OF(symbols) == COUNT_OF(likenesses), "one likeness for each symbol");
-    if (code < FIRST_NON_ASCII || (sheet->has_unicode && wcwidth((wchar_t)code) >= 0))
-        return code;
-    for (size_t i = 0; symbols[i]; i++)
+    for (size_t i = 0; code >= FIRST_NON_ASCII && !sheet->has_unicode && symbols[i]; i++)
         if (symbols[i] == code)
             return (uint32_t)likenesses[i];
-    return '?';
+    return code;
 }
 
 void area_put(Area area, int x, int y, Ink ink, uint32_t code) {
-    Cell *cell = cell_at(area, x, y);
+    Glyph *cell = cell_at(area, x, y);
     if (cell)
-        *cell = (Cell){shown_as(area.sheet, code), ink};
+        *cell = (Glyph){shown_as(area.sheet, code), ink};
 }
 
 void area_repeat(Area area, int x, int y, Ink ink, uint32_t code, int count) {
@@ -87,44 +108,23 @@ void area_repeat(Area area, int x, int y, Ink ink, uint32_t code, int count) {
 
 bool area_is_blank(Area area, int x, int y, int count) {
     for (int i = 0; i < count; i++) {
-        const Cell *cell = cell_at(area, x + i, y);
-        if (!cell || cell->code != ' ')
+        const Glyph *cell = cell_at(area, x + i, y);
+        if (!cell || (cell->code != ' ' && cell->ink != INK_BACKDROP))
             return false;
     }
     return true;
 }
 
 Ink area_ink(Area area, int x, int y) {
-    const Cell *cell = cell_at(area, x, y);
+    const Glyph *cell = cell_at(area, x, y);
     return cell ? cell->ink : INK_PLAIN;
 }
 
-// The text is valid UTF-8.
-static uint32_t take_code(const char **text) {
-    uint32_t code = (unsigned char)*(*text)++;
-    if (code >= FIRST_NON_ASCII)
-        code &= code >= 0xf0 ? 0x07 : code >= 0xe0 ? 0x0f : 0x1f;
-    while ((**text & 0xc0) == 0x80)
-        code = code << 6 | (uint32_t)(*(*text)++ & 0x3f);
-    return code;
-}
-
-static int columns_of(uint32_t shown) {
-    return shown < FIRST_NON_ASCII ? 1 : wcwidth((wchar_t)shown);
-}
-
-static int measure(const Sheet *sheet, const char *text) {
-    int width = 0;
-    while (*text)
-        width += columns_of(shown_as(sheet, take_code(&text)));
-    return width;
-}
-
 static int put_text(Area area, int x, int y, Ink ink, const char *text) {
-    const bool is_cut = x + measure(area.sheet, text) > area.width;
+    const bool is_cut = x + (int)text_width(text) > area.width;
     while (*text) {
-        const uint32_t code = shown_as(area.sheet, take_code(&text));
-        const int columns = columns_of(code);
+        const uint32_t code = text_take_character(&text);
+        const int columns = character_width(code);
         if (x + columns > area.width - is_cut) {
             area_put(area, x, y, ink, U'…');
             return area.width;
@@ -139,7 +139,7 @@ static int put_text(Area area, int x, int y, Ink ink, const char *text) {
 static int put_raw(Area area, int x, int y, Ink ink, Text *raw, bool ends_at_x) {
     Text safe = {0};
     text_add_printable(&safe, text_chars(raw));
-    const int start = ends_at_x ? x - measure(area.sheet, text_chars(&safe)) : x;
+    const int start = ends_at_x ? x - (int)text_width(text_chars(&safe)) : x;
     const int end = put_text(area, GREATER(start, 0), y, ink, text_chars(&safe));
     text_free(&safe);
     text_free(raw);
@@ -156,6 +156,20 @@ int area_text_before(Area area, int end, int y, Ink ink, const char *format, ...
     Text raw = {0};
     TEXT_ADD_ARGUMENTS(&raw, format);
     return put_raw(area, end, y, ink, &raw, true);
+}
+
+bool area_label(Area area, int x, int y, Ink ink, const char *label) {
+    const int width = (int)text_width(label);
+    const int places[][2] = {{-width / 2, -1}, {2, 0},          {-width - 1, 0}, {-width / 2, 1},
+                             {-width, -1},     {1, -1},         {1 - width, 1},  {0, 1},
+                             {-width / 2, -2}, {1 - width, -2}, {0, -2},         {-width / 2, 2}};
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        if (area_is_blank(area, x + places[i][0], y + places[i][1], width)) {
+            area_text(area, x + places[i][0], y + places[i][1], ink, "%s", label);
+            return true;
+        }
+    }
+    return false;
 }
 
 void area_paragraph(Area *area, Ink ink, const char *text) {
@@ -195,7 +209,7 @@ void area_column(Area area, int x, Ink ink, double share) {
 
 void area_dot(Area area, int x, int y, Ink ink) {
     static const uint8_t bits[DOTS_DOWN][DOTS_ACROSS] = {{1, 8}, {2, 16}, {4, 32}, {64, 128}};
-    Cell *cell = x < 0 || y < 0 ? NULL : cell_at(area, x / DOTS_ACROSS, y / DOTS_DOWN);
+    Glyph *cell = x < 0 || y < 0 ? NULL : cell_at(area, x / DOTS_ACROSS, y / DOTS_DOWN);
     if (!cell)
         return;
     const bool has_dots = cell->code >= BRAILLE_BLANK && cell->code <= BRAILLE_FULL;
