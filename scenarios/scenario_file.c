@@ -4,6 +4,7 @@
 #include "base/embedded.h"
 #include "base/ini_file.h"
 #include "base/memory.h"
+#include "base/stored_format.h"
 #include "base/suggest.h"
 #include "scenarios/paths.h"
 
@@ -87,6 +88,8 @@ static bool declare(Scenario *scenario, const IniFile *file, size_t index,
 static bool add_setting(Scenario *scenario, const IniFile *file, const IniEntry *entry,
                         const NamedSection *section, const char *origin, Error *error) {
     Setting setting;
+    if (section->kind == SECTION_SCENARIO && text_same_name(entry->key, "schema"))
+        return true;
     if (!settings_find(entry->key, &setting, error))
         return FAIL_AT(error, "%s", origin);
     if (setting.section != section->kind)
@@ -130,8 +133,10 @@ static bool add_entry(Scenario *scenario, const IniFile *file, size_t index, Pas
     return ok;
 }
 
-static bool add_file(Scenario *scenario, const IniFile *file, const char *beside, int depth,
+static bool add_file(Scenario *scenario, IniFile *file, const char *beside, int depth,
                      Error *error) {
+    if (!stored_format_upgrade_ini(&scenario_format, file, "scenario", error))
+        return false;
     const IniEntry *base = ini_file_find(file, "scenario", "extends");
     if (base && base->value[0] && !load(scenario, base->value, beside, depth + 1, error))
         return FAIL_AT(error, "%s:%d: extends", file->path, base->line);

@@ -2,8 +2,8 @@
 
 #include "base/input.h"
 #include "base/output_file.h"
+#include "base/stored_format.h"
 #include "studies/check/record.h"
-#include "studies/trials/stored_schema.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -11,16 +11,14 @@
 enum { LARGEST_BASELINE_BYTES = 256 << 20 };
 #define HOW_TO_MAKE "make it with --update"
 
-static bool check_shape(const json_t *root, const char *path, Error *error) {
+static bool check_shape(json_t *root, const char *path, Error *error) {
     const char *format = json_string_value(json_object_get(root, "format")), *name = NULL;
-    json_t *scenarios = json_object_get(root, "scenarios");
     const json_t *record = NULL;
     if (!format || !text_equal(format, BASELINE_FORMAT))
         return FAIL(error, "%s is not a baseline; name another file, and " HOW_TO_MAKE, path);
-    if (!stored_schema_is_not_later(root, BASELINE_SCHEMA, path, error))
+    if (!stored_format_upgrade(&baseline_format, stored_schema_of(root), root, path, error))
         return false;
-    if (json_integer_value(json_object_get(root, "schema")) != BASELINE_SCHEMA)
-        return FAIL(error, "%s: its schema is missing or damaged; re" HOW_TO_MAKE, path);
+    json_t *scenarios = json_object_get(root, "scenarios");
     json_object_foreach(scenarios, name, record) {
         if (!record_is_whole(record))
             return FAIL(error, "%s: the record of '%s' is damaged; re" HOW_TO_MAKE, path, name);
@@ -67,7 +65,7 @@ bool baseline_may_replace(const char *path, Error *error) {
     json_t *root = json_loadb(text_chars(&content), content.length, 0, NULL);
     const bool ok =
         is_baseline
-            ? stored_schema_is_not_later(root, BASELINE_SCHEMA, path, error)
+            ? stored_format_knows(&baseline_format, stored_schema_of(root), path, error)
             : FAIL(error,
                    "%s is not a baseline, and would be lost; delete it, or name another file",
                    path);
@@ -82,7 +80,7 @@ bool baseline_write(const Suite *suite, const char *path, Error *error) {
         return false;
     json_t *root = json_object();
     json_put(root, "format", json_string(BASELINE_FORMAT));
-    json_put(root, "schema", json_integer(BASELINE_SCHEMA));
+    json_put(root, "schema", json_integer(stored_format_schema(&baseline_format)));
     json_put(root, "scenarios", baseline_of_suite(suite));
     json_dumpf(root, file.stream, JSON_INDENT(1) | JSON_REAL_PRECISION(17) | JSON_ENSURE_ASCII);
     putc('\n', file.stream);

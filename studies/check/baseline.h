@@ -5,7 +5,6 @@
 #include "studies/check/suite.h"
 
 #define BASELINE_FORMAT "fleetwatt-baseline"
-enum { BASELINE_SCHEMA = 1 };
 
 // Each gives an object of records by name, or NULL on failure.
 json_t *baseline_read(const char *path, Error *error);

@@ -50,9 +50,10 @@ static bool put_traces(json_t *record, const SimConfig *config, const Spools *sp
 static bool put_file(json_t *files, const char *key, const char *path, Error *error) {
     const char *name = field_of_key(key)->name;
     uint64_t hash = HASH_START;
-    if (text_equal(name, "trace") || text_equal(name, VLLM_CONFIG))
+    if (text_equal(name, "trace") || text_equal(name, VLLM_CONFIG) ||
+        setting_names_catalog_entry(field_of_key(key)))
         return true;
-    if (!fingerprint_with_bases(path, &hash, error))
+    if (!fingerprint_path(path, NULL, &hash, error))
         return false;
     json_put(files, key, json_string(fingerprint_text(hash).chars));
     return true;
@@ -97,6 +98,8 @@ json_t *record_new(const Scenario *scenario, const Trial *trial, Error *error) {
     json_t *record = json_object();
     json_put(record, "version", json_string(release.chars));
     json_put(record, "catalog", json_string(fingerprint_text(catalog_hash()).chars));
+    fingerprint_put_physics(record);
+    json_put(record, "resolved", fingerprint_catalog_entries(&config));
     const bool ok = put_traces(record, &config, scenario->spools, error) &&
                     put_settings(record, &config, error);
     json_put(record, "metrics", json_from_flat_metrics(scenario, trial));
@@ -113,14 +116,15 @@ double record_metric(const json_t *record, const MetricPath *path) {
 }
 
 // Naming another file is a change of setting, and is judged like any other.
-static void describe_edited_files(const json_t *before, const json_t *now, Text *text) {
-    json_t *files = json_object_get(before, "files");
+static void describe_edited(const json_t *before, const json_t *now, const char *part, Text *text) {
+    json_t *files = json_object_get(before, part);
     const json_t *settings = json_object_get(now, "settings"), *hash = NULL;
     const char *key = NULL;
     json_object_foreach(files, key, hash) {
         const char *name = json_string_value(json_object_get(settings, key));
         if (name && !json_differ_in(json_object_get(before, "settings"), settings, key) &&
-            json_differ_in(files, json_object_get(now, "files"), key))
+            json_object_get(json_object_get(now, part), key) &&
+            json_differ_in(files, json_object_get(now, part), key))
             text_add(text, "%sanother version of %s", text->length ? " and " : "", name);
     }
 }
@@ -129,11 +133,14 @@ void record_describe_origins(const json_t *before, const json_t *now, Text *text
     if (json_differ_in(before, now, "version"))
         text_add(text, "another version of fleetwatt (%s)",
                  json_string_value(json_object_get(before, "version")));
-    if (json_differ_in(before, now, "catalog"))
+    if (fingerprint_physics(before) != fingerprint_physics(now))
+        text_add(text, "%sanother revision of the physics", text->length ? " and " : "");
+    if (!json_object_get(before, "resolved") && json_differ_in(before, now, "catalog"))
         text_add(text, "%sanother catalog of cards and models", text->length ? " and " : "");
     if (json_differ_in(before, now, "traces"))
         text_add(text, "%sanother trace", text->length ? " and " : "");
-    describe_edited_files(before, now, text);
+    describe_edited(before, now, "files", text);
+    describe_edited(before, now, "resolved", text);
 }
 
 bool record_is_whole(const json_t *record) {

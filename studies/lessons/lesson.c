@@ -3,6 +3,7 @@
 #include "base/embedded.h"
 #include "base/input.h"
 #include "base/memory.h"
+#include "base/stored_format.h"
 #include "base/suggest.h"
 #include "studies/run/run_data.h"
 #include "studies/run/run_document.h"
@@ -12,7 +13,6 @@
 #include <string.h>
 
 enum { LARGEST_LESSON_BYTES = 1 << 20 };
-#define LESSON_SCHEMA "1"
 
 static const struct {
     const char *name;
@@ -42,10 +42,7 @@ static bool take_step(Lesson *lesson, const LessonSection *section, Error *error
 
 static bool check_head(const LessonSection *head, Error *error) {
     static const char *const keys[] = {"schema", "question", "answer", "scenario", "rank", NULL};
-    const char *schema = section_value(head, "schema"), *question = NULL;
-    if (schema && !text_equal(schema, LESSON_SCHEMA))
-        return FAIL(error, "schema %s is not known here, only " LESSON_SCHEMA "; update fleetwatt",
-                    schema);
+    const char *question = NULL;
     return section_check_keys(head, keys, error) &&
            section_require(head, "question", &question, error);
 }
@@ -147,6 +144,7 @@ bool lesson_give(const char *name_or_path, const LessonOptions *options, Documen
     Lesson lesson = {options, .document = document};
     const bool ok = read_lesson(name_or_path, &content, error) &&
                     lesson_file_parse(&file, name_or_path, text_chars(&content), error) &&
+                    stored_format_upgrade_ini(&lesson_format, &file, "lesson", error) &&
                     follow(&file, &lesson, error);
     experiments_free(&lesson.experiments);
     ini_file_free(&file);

@@ -4,10 +4,11 @@
 #include "base/json_member.h"
 #include "base/memory.h"
 #include "base/output_file.h"
+#include "base/stored_format.h"
+#include "studies/sweep/shard_build.h"
 #include "studies/sweep/stored_point.h"
 #include "studies/sweep/subject.h"
 #include "studies/trials/fingerprint.h"
-#include "studies/trials/stored_schema.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -22,11 +23,11 @@ json_t *shard_header_new(const Sweep *sweep, const Scenario *scenario, Error *er
     for (size_t i = 0; i < sweep->grid.count; i++)
         json_array_append_new(varied, json_from_variation(&sweep->grid.variations[i]));
     json_put(header, "format", json_string(SHARD_FORMAT));
-    json_put(header, "schema", json_integer(SHARD_SCHEMA));
-    json_put(header, "version", json_string(program_version().chars));
+    json_put(header, "schema", json_integer(stored_format_schema(&shard_format)));
     json_put(header, "shard", json_integer((json_int_t)GREATER(sweep->shard.index, 1)));
     json_put(header, "shards", json_integer((json_int_t)GREATER(sweep->shard.count, 1)));
     json_put(header, "fingerprint", json_string(fingerprint_text(hash).chars));
+    shard_build_describe(header, scenario, &sweep->grid);
     json_put(header, "varied", varied);
     json_put(header, "subject", json_incref(sweep->subject));
     json_put(header, "metrics", json_from_metric_names());
@@ -58,7 +59,9 @@ typedef struct {
     const char *path;
     Input *input;
     json_t *header;
+    int64_t schema;
     Shard shard;
+    StoredMetrics metrics;
 } Reader;
 
 // A line that is not JSON gives a NULL record.
@@ -76,20 +79,6 @@ static size_t count_in(const json_t *header, const char *key) {
     return (size_t)json_integer_value(json_object_get(header, key));
 }
 
-static bool check_maker(const Reader *reader, Error *error) {
-    json_t *names = json_from_metric_names();
-    const bool has_our_metrics = json_equal(names, json_object_get(reader->header, "metrics"));
-    json_decref(names);
-    if (count_in(reader->header, "schema") != SHARD_SCHEMA || !has_our_metrics ||
-        !text_equal(json_member_text(reader->header, "version"), program_version().chars))
-        return FAIL(error,
-                    "%s was written by another build of fleetwatt (%s; this is %s); use one build "
-                    "throughout",
-                    reader->path, json_member_text(reader->header, "version"),
-                    program_version().chars);
-    return true;
-}
-
 static bool reader_open(Reader *reader, const char *path, Error *error) {
     *reader = (Reader){.path = path, .input = input_open(path, NO_SPOOL, error)};
     if (!reader->input || read_record(reader, &reader->header, error) == READ_FAILED)
@@ -97,18 +86,22 @@ static bool reader_open(Reader *reader, const char *path, Error *error) {
     if (!text_equal(json_member_text(reader->header, "format"), SHARD_FORMAT))
         return FAIL(
             error, "%s is not a shard; give a file that `sweep --shard` or `--resume` wrote", path);
+    reader->schema = stored_schema_of(reader->header);
+    if (!stored_format_upgrade(&shard_format, reader->schema, reader->header, path, error))
+        return false;
     const Shard shard = {count_in(reader->header, "shard"), count_in(reader->header, "shards")};
     reader->shard = shard;
-    return stored_schema_is_not_later(reader->header, SHARD_SCHEMA, path, error) &&
-           check_maker(reader, error) &&
-           ((shard.index >= 1 && shard.index <= shard.count && shard.count <= MOST_SWEEP_POINTS) ||
-            FAIL(error, "%s:1: the header is damaged; run this shard again", path));
+    reader->metrics = stored_metrics_new(json_object_get(reader->header, "metrics"));
+    return (shard.index >= 1 && shard.index <= shard.count && shard.count <= MOST_SWEEP_POINTS &&
+            reader->metrics.count) ||
+           FAIL(error, "%s:1: the header is damaged; run this shard again", path);
 }
 
 static void reader_close(Reader *reader) {
     if (reader->input)
         input_close(reader->input);
     json_decref(reader->header);
+    free(reader->metrics.ids);
 }
 
 static const char *first_unlike_setting(const json_t *header, const json_t *other) {
@@ -135,10 +128,13 @@ static const char *find_mismatch(const json_t *a, const json_t *b) {
                                           : "the schedule or the contents of an input file";
 }
 
-static bool take_point(const Reader *reader, const json_t *record, Sweep *sweep, Error *error) {
+static bool take_point(const Reader *reader, json_t *record, Sweep *sweep, Error *error) {
     Trial trial;
     size_t point = 0;
-    if (!stored_point_read(record, &trial, &point))
+    if (record &&
+        !stored_format_upgrade(&shard_format, reader->schema, record, reader->path, error))
+        return false;
+    if (!stored_point_read(record, &reader->metrics, &trial, &point))
         return FAIL(error, "the line is damaged");
     if (point >= sweep->count || !shard_holds(reader->shard, point) ||
         sweep->points[point].is_done) {
@@ -199,6 +195,8 @@ static bool admit(Merge *merge, const Reader *reader, Error *error) {
     if (mismatch)
         return FAIL(error, "%s and %s are of different sweeps: they differ in %s; run one again",
                     merge->first_path, reader->path, mismatch);
+    if (!shard_builds_agree(merge->header, reader->header, error))
+        return FAIL_AT(error, "%s and %s cannot be joined", merge->first_path, reader->path);
     const char **holder = &merge->path_of_shard[reader->shard.index - 1];
     if (*holder)
         return FAIL(error, "shard %zu/%zu is repeated, in %s and %s; give each shard once",
@@ -257,7 +255,10 @@ static bool take_earlier_points(const char *path, Sweep *sweep, const json_t *he
         ok =
             FAIL(error, "%s is of another sweep: it differs in %s; name another file, or delete it",
                  path, mismatch ? mismatch : "--shard");
-    ok = ok && take_points(&reader, sweep, error);
+    ok = ok &&
+         (shard_builds_agree(reader.header, header, error) ||
+          FAIL_AT(error, "%s cannot be continued", path)) &&
+         take_points(&reader, sweep, error);
     reader_close(&reader);
     return ok;
 }

@@ -8,13 +8,12 @@
 #include <stdio.h>
 
 #define SHARD_FORMAT "fleetwatt-shard"
-enum { SHARD_SCHEMA = 1 };
 
 // The header of a prepared sweep. It reads every input, to hash it. NULL on failure.
 json_t *shard_header_new(const Sweep *sweep, const Scenario *scenario, Error *error);
 void shard_write(const Sweep *sweep, const json_t *header, FILE *stream);
 // Rebuilds a zeroed sweep from all of its shards, refusing any that is missing, unfinished,
-// repeated or of another sweep.
+// repeated or of another sweep. The shards must agree with one another, but not with this build.
 bool shards_merge(const char *const *paths, size_t count, Sweep *sweep, Error *error);
 
 // A shard file that grows as points finish. Starts zeroed, and stays where it is once open.

@@ -48,13 +48,26 @@ json_t *json_from_stored_point(const Trial *trial, size_t point) {
     return record;
 }
 
-static bool read_values(const json_t *holder, Metrics *metrics) {
+StoredMetrics stored_metrics_new(const json_t *names) {
+    StoredMetrics stored = {json_array_size(names), NEW(MetricId, json_array_size(names) + 1)};
+    for (size_t i = 0; i < stored.count; i++) {
+        const char *name = json_string_value(json_array_get(names, i));
+        MetricPath path;
+        Error unused;
+        stored.ids[i] = name && metric_path_parse(name, &path, &unused) ? path.id : METRIC_COUNT;
+    }
+    return stored;
+}
+
+static bool read_values(const json_t *holder, const StoredMetrics *stored, Metrics *metrics) {
     const json_t *values = json_object_get(holder, "metrics");
-    bool ok = json_array_size(values) == METRIC_COUNT;
-    for (size_t id = 0; ok && id < METRIC_COUNT; id++) {
-        const json_t *value = json_array_get(values, id);
+    bool ok = json_array_size(values) == stored->count;
+    metrics_clear(metrics);
+    for (size_t i = 0; ok && i < stored->count; i++) {
+        const json_t *value = json_array_get(values, i);
         ok = json_is_number(value) || json_is_null(value);
-        metrics->of[id] = json_is_number(value) ? json_number_value(value) : NAN;
+        if (json_is_number(value) && stored->ids[i] != METRIC_COUNT)
+            metrics->of[stored->ids[i]] = json_number_value(value);
     }
     return ok;
 }
@@ -69,7 +82,7 @@ static bool read_notes(const json_t *record, const char *key, Notes *notes) {
     return json_is_array(items);
 }
 
-static bool read_part(const json_t *stored, Part *part) {
+static bool read_part(const json_t *stored, const StoredMetrics *metrics, Part *part) {
     const char *kind = json_string_value(json_object_get(stored, "kind"));
     const char *name = json_string_value(json_object_get(stored, "name"));
     if (!kind || !name)
@@ -77,19 +90,22 @@ static bool read_part(const json_t *stored, Part *part) {
     snprintf(part->name, sizeof part->name, "%s", name);
     while (part->kind < PART_KIND_COUNT && !text_equal(kind, part_kind_names[part->kind]))
         part->kind++;
-    return part->kind < PART_KIND_COUNT && read_values(stored, &part->metrics);
+    return part->kind < PART_KIND_COUNT && read_values(stored, metrics, &part->metrics);
 }
 
-static bool read_results(const json_t *record, Results *results) {
+static bool read_results(const json_t *record, const StoredMetrics *metrics, Results *results) {
     const json_t *parts = json_object_get(record, "parts");
     results->is_overloaded = json_is_true(json_object_get(record, "overloaded"));
     for (size_t i = 0; i < json_array_size(parts); i++)
-        if (!read_part(json_array_get(parts, i), APPEND(results->parts, results->part_count)))
+        if (!read_part(json_array_get(parts, i), metrics,
+                       APPEND(results->parts, results->part_count)))
             return false;
-    return read_values(record, &results->metrics) && read_notes(record, "remarks", &results->notes);
+    return read_values(record, metrics, &results->metrics) &&
+           read_notes(record, "remarks", &results->notes);
 }
 
-bool stored_point_read(const json_t *record, Trial *trial, size_t *point) {
+bool stored_point_read(const json_t *record, const StoredMetrics *metrics, Trial *trial,
+                       size_t *point) {
     const json_t *number = json_object_get(record, "point");
     const char *error = json_string_value(json_object_get(record, "error"));
     *point = (size_t)json_integer_value(number);
@@ -98,7 +114,7 @@ bool stored_point_read(const json_t *record, Trial *trial, size_t *point) {
                 .error = error ? memory_copy_text(error) : NULL,
                 .default_prompts = json_integer_value(json_object_get(record, "default_prompts"))};
     const bool ok =
-        json_is_integer(number) && (error || (read_results(record, &trial->results) &&
+        json_is_integer(number) && (error || (read_results(record, metrics, &trial->results) &&
                                               read_notes(record, "warnings", &trial->warnings) &&
                                               read_notes(record, "basis", &trial->basis)));
     if (!ok)

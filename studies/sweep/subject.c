@@ -109,7 +109,8 @@ static bool hash_value(const Setting *setting, const SettingValue *value, const 
     if (text_equal(setting->field->name, "trace"))
         return fingerprint_path(value->text, spools, hash, error);
     if (value->path)
-        return fingerprint_with_bases(value->text, hash, error);
+        return setting_names_catalog_entry(setting->field) ||
+               fingerprint_path(value->text, NULL, hash, error);
     hash_text(hash, value->text);
     return true;
 }

@@ -1,7 +1,8 @@
 #include "studies/trials/fingerprint.h"
 
 #include "base/input.h"
-#include "models/catalog.h"
+#include "base/memory.h"
+#include "models/revision.h"
 #include "traces/read/folder.h"
 
 #include <dirent.h>
@@ -66,14 +67,73 @@ bool fingerprint_path(const char *path, const Spools *spools, uint64_t *hash, Er
     return true;
 }
 
-bool fingerprint_with_bases(const char *path, uint64_t *hash, Error *error) {
-    Notes bases = {0};
-    catalog_list_bases(path, &bases);
-    bool ok = fingerprint_path(path, NULL, hash, error);
-    for (size_t i = 0; ok && i < bases.count; i++)
-        ok = fingerprint_path(bases.items[i], NULL, hash, error);
-    notes_free(&bases);
-    return ok;
+// Whether the field only tells people about a card, a model or an engine.
+static bool is_description(const Field *field) {
+    return text_equal(field->name, "name") || text_equal(field->name, "title") ||
+           text_equal(field->name, "hub_ids") || text_starts_with(field->name, EVIDENCE_PREFIX) ||
+           field->choices == basis_names;
+}
+
+// Summed, so that the order of a table of fields makes no difference.
+static uint64_t hash_fields(const Field *fields, const void *object) {
+    uint64_t sum = 0;
+    for (const Field *field = fields; field->name; field++) {
+        if (is_description(field) || !field_is_set(field, object))
+            continue;
+        Text text = {0};
+        text_add(&text, "%s=", field->name);
+        field_format(field, object, &text);
+        sum += hash_bytes(HASH_START, text.chars, text.length);
+        text_free(&text);
+    }
+    return sum;
+}
+
+static const struct {
+    const char *setting;
+    const Field *fields;
+    size_t offset; // in a PoolConfig
+} catalog_entries[] = {
+    {"gpu", gpu_fields, offsetof(PoolConfig, deployment.gpu)},
+    {"model", llm_fields, offsetof(PoolConfig, deployment.llm)},
+    {"engine", engine_fields, offsetof(PoolConfig, deployment.engine)},
+    {"speculative_model", llm_fields, offsetof(PoolConfig, draft.llm)},
+};
+
+bool setting_names_catalog_entry(const Field *field) {
+    for (size_t i = 0; i < COUNT_OF(catalog_entries); i++)
+        if (text_equal(field->name, catalog_entries[i].setting))
+            return true;
+    return false;
+}
+
+json_t *fingerprint_catalog_entries(const SimConfig *config) {
+    json_t *hashes = json_object();
+    for (const PoolConfig *pool = config->pools; pool < config->pools + config->pool_count;
+         pool++) {
+        for (size_t i = 0; i < COUNT_OF(catalog_entries); i++) {
+            const char *setting = catalog_entries[i].setting;
+            if (!field_is_set(fields_find(pool_fields, setting), pool))
+                continue;
+            const uint64_t hash = hash_fields(catalog_entries[i].fields,
+                                              (const char *)pool + catalog_entries[i].offset);
+            char *key = config->pool_count > 1 ? text_format("%s.%s", pool->name, setting)
+                                               : memory_copy_text(setting);
+            json_put(hashes, key, json_string(fingerprint_text(hash).chars));
+            free(key);
+        }
+    }
+    return hashes;
+}
+
+void fingerprint_put_physics(json_t *holder) {
+    json_put(holder, "physics", json_integer(PHYSICS_REVISION));
+}
+
+// The first release did not record it.
+int64_t fingerprint_physics(const json_t *holder) {
+    const json_t *revision = json_object_get(holder, "physics");
+    return revision ? json_integer_value(revision) : 1;
 }
 
 NumberText fingerprint_text(uint64_t hash) {

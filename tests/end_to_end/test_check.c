@@ -95,7 +95,7 @@ Test(check, never_passes_by_checking_nothing) {
 
 Test(check, an_upgrade_or_another_trace_is_not_a_regression) {
     make_baseline();
-    shell("sed 's/\"catalog\": \"/&x/' b.json >old.json");
+    shell("sed 's/\"catalog\": \"/&x/; s/\"resolved/&_not/' b.json >old.json");
     assert_outcome(shell("fleetwatt check a.ini --baseline old.json"), 0, "another catalog");
     assert_outcome(shell("fleetwatt check a.ini --baseline old.json --pue 2"), 2,
                    "another catalog");

@@ -106,7 +106,7 @@ Test(sweep, a_merge_refuses_what_is_not_the_whole) {
     const char *sweep = "fleetwatt sweep --trace t.csv --vary replicas=1:6";
     shell("s='%s'; $s --shard 1/2 >a; $s --shard 2/2 >b; $s --shard 2/3 >thirds; "
           "$s --shard 2/2 --pue 2 >pue; head -n 2 b >short; sed '2s/^/x/' b >damaged; "
-          "sed '1s/\"version\":\"/&9/' b >newer; (cat b; tail -n 1 b) >doubled; "
+          "sed '1s/\"physics\":/&9/' b >newer; (cat b; tail -n 1 b) >doubled; "
           "sed '1s/\"schema\":1/\"schema\":2/' b >later; "
           "echo 2,30,30 >>t.csv; $s --shard 2/2 >longer",
           sweep);
@@ -117,7 +117,7 @@ Test(sweep, a_merge_refuses_what_is_not_the_whole) {
         {"a pue", "differ in pue"},
         {"a short", "short is unfinished"},
         {"a damaged", "damaged:2"},
-        {"a newer", "another build"},
+        {"a newer", "revisions of the physics"},
         {"a later", "later is in schema 2, from a later release"},
         {"a doubled", "repeated"},
         {"a longer", "an input file"},
@@ -173,21 +173,54 @@ Test(sweep, a_varied_vllm_file_yields_to_flags_and_other_variations) {
     }
 }
 
-Test(sweep, resuming_notices_a_change_in_any_file_that_is_read) {
-    static const char *const kinds[][2] = {
-        {"gpu", "h100-sxm"}, {"model", "llama-3.1-8b"}, {"engine", "vllm"}};
+Test(sweep, resuming_notices_a_new_value_in_any_catalog_file_and_ignores_a_comment) {
+    static const char *const kinds[][3] = {{"gpu", "h100-sxm", "bandwidth = 3TB/s"},
+                                           {"model", "llama-3.1-8b", "vocab = 99999"},
+                                           {"engine", "vllm", "reserved_memory = 3GB"}};
+    static const char *const files[] = {"own", "d/near.ini", "d/far.ini"};
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         const char *kind = kinds[i][0];
-        shell("mkdir -p d; f() { printf '[%s]\\nextends = %%s\\n' $1 >$2; }; "
-              "f %s d/far.ini; f far.ini d/near.ini; f d/near.ini own",
-              kind, kinds[i][1]);
-        static const char *const files[] = {"own", "d/near.ini", "d/far.ini"};
         for (size_t file = 0; file < COUNT_OF(files); file++)
-            assert_refused(shell("s='fleetwatt sweep --num-prompts 2 --%s own --vary pue=1 "
-                                 "--resume kept'; rm -f kept; $s && $s && echo >>%s && $s",
-                                 kind, files[file]),
-                           "the contents of an input file");
+            assert_refused(
+                shell("mkdir -p d; f() { printf '[%s]\\nextends = %%s\\n' $1 >$2; }; "
+                      "f %s d/far.ini; f far.ini d/near.ini; f d/near.ini own; rm -f kept; f=%s; "
+                      "s='fleetwatt sweep --num-prompts 2 --vary %s=%s,own --resume kept'; "
+                      "$s && echo '; a comment' >>$f && $s || exit 9; echo '%s' >>$f; $s",
+                      kind, kinds[i][1], files[file], kind, kinds[i][1], kinds[i][2]),
+                keep(text_format("other values for %s", kind)));
     }
+}
+
+// As a build would write it that has other comments, settings and metrics, and the same physics.
+static void write_as_another_build(const char *name) {
+    char *rest = (char *)scratch_read(name);
+    Text text = {0};
+    for (const char *line = NULL; *(line = strsep(&rest, "\n"));) {
+        json_t *record = json_loads(line, 0, NULL), *metrics = json_object_get(record, "metrics");
+        json_t *resolved = json_object_get(record, "resolved");
+        if (resolved) {
+            json_object_set_new(record, "version", json_string("9.0.0+0"));
+            json_object_set_new(resolved, "later_setting", json_string("0"));
+        }
+        json_array_append(metrics, json_array_get(metrics, 0));
+        json_array_set_new(metrics, 0, resolved ? json_string("later.metric") : json_integer(7));
+        text_add(&text, "%s\n", (const char *)keep(json_dumps(record, JSON_COMPACT)));
+        json_decref(record);
+    }
+    scratch_file(name, keep(text_take(&text)));
+}
+
+Test(sweep, shards_of_builds_that_agree_merge_and_resume) {
+    const char *whole = shell(SWEEP " --format csv").out;
+    shell(SWEEP " --shard 1/2 >a; " SWEEP " --shard 2/2 >b");
+    write_as_another_build("b");
+    cr_assert_str_eq(shell("fleetwatt sweep --merge a b --format csv").out, whole);
+    cr_assert_str_eq(shell("head -n 3 b >c; " SWEEP " --shard 2/2 --resume c >d; "
+                           "fleetwatt sweep --merge a d --format csv")
+                         .out,
+                     whole);
+    assert_refused(shell("sed '1s/\"max_num_seqs\":\"/&0/' b >c; fleetwatt sweep --merge a c"),
+                   "other values for max_num_seqs");
 }
 
 Test(sweep, resuming_notices_a_change_in_any_file_of_a_trace_folder) {
