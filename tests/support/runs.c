@@ -20,7 +20,8 @@ static void on_request(void *user, const RequestEnd *end) {
                                                      sequence->request.output_tokens,
                                                      sequence->cached,
                                                      sequence->preemptions,
-                                                     sequence->active_j};
+                                                     sequence->active_j,
+                                                     recording->ended++};
 }
 
 static void on_power(void *user, const PowerSample *sample) {

@@ -9,12 +9,14 @@ typedef struct {
     Ticks arrival, first_scheduled, first_token, end;
     int32_t pool, replica, input_tokens, output_tokens, cached, preemptions;
     double active_j;
+    int32_t ended_before; // requests that did
 } Record;
 
 typedef struct {
     Run run;
     Record *records; // by order of arrival
     size_t count;
+    int32_t ended;
     double timeline_j; // of the GPUs
 } Recording;
 

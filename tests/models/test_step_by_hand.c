@@ -1,0 +1,286 @@
+// Steps worked by hand from docs/model.md, one term at a time, and compared with whole runs.
+//
+// The card and the model below have round figures, and every overhead is off. Each test turns one
+// on, and checks what that adds to a step's time and energy.
+#include "tests/support/runs.h"
+
+// A byte takes 10 ps and 100 pJ. An operation takes 0.1 ps and 1 pJ. Half the top clock has half
+// the top voltage. Idle power is 50 W at any clock.
+static const char card[] = "[gpu]\nmemory = 10GB\nbandwidth = 100GB/s\ndense_bf16_tflops = 10\n"
+                           "link = 1GB/s\nfp8_speedup = 2\n"
+                           "rated_power = 1000W\nmin_power_cap = 50W\n"
+                           "min_clock = 500MHz\nmax_clock = 2000MHz\nclock_step = 100MHz\n"
+                           "knee_clock = 1000MHz\nlow_voltage = 0.5\n"
+                           "bare_idle_power = 50W\ncontext_power = 0\n"
+                           "node_fixed_power = 0\nnode_nameplate_power = 10kW\n"
+                           "weight_efficiency = 1\nkv_efficiency = 1\nmatmul_efficiency = 1\n"
+                           "attention_efficiency = 1\nlink_efficiency = 1\n"
+                           "expert_read_efficiency = 1\nexpert_efficiency = 1\n"
+                           "fp8_read_speed = 1\nfp8_math_speed = 1\n"
+                           "weight_knee = 1\nkv_knee = 1\nlayer_clock_share = 0.5\n"
+                           "layer_time = 0\nqk_norm_time = 0\nmoe_layer_time = 0\n"
+                           "all_reduce_time = 0\nactivation_bytes = 0\nsampler_bytes = 0\n"
+                           "dispatch_bytes = 0\nsequence_tokens = 0\n"
+                           "routing_skew = 1\nexpert_imbalance = 0\n"
+                           "busy_power = 0\nwork_power = 0\nwait_power = 0\n"
+                           "byte_pj = 100\nbyte_core_share = 0\nflop_pj = 1\n";
+
+// Each of its 10 layers has 3 million parameters in attention and 6 million in its feed-forward
+// block, and keeps 1,000 values for a token. The output head has 10 million, and the norms 21,000.
+static const char model[] = "[model]\nmax_context = 10000\nlayers = 10\nhidden = 1000\n"
+                            "vocab = 10000\nheads = 8\nkv_heads = 4\nffn = 2000\n";
+// The same, but each layer's block is 4 experts of that size, of which a token passes 1.
+#define MIXTURE "experts = 4\nexperts_per_token = 1"
+
+static const char engine[] = "[engine]\nmax_num_seqs = 100\nmax_num_batched_tokens = 10000\n"
+                             "large_max_num_seqs = 100\nlarge_max_num_batched_tokens = 10000\n"
+                             "enable_chunked_prefill = true\n";
+
+#define LAYERS 90e6
+#define HEAD 10.021e6 // with the norms
+#define BYTE_S 1e-11
+#define BYTE_J 1e-10
+#define FLOP_S 1e-13
+#define FLOP_J 1e-12
+// A query meets a key, and then a value, in 8 heads of 125 and in 10 layers.
+#define PAIR_FLOPS (2 * 2 * 1000 * 10.0)
+// Reading a token of the KV cache: 1,000 values of 2 bytes in 10 layers.
+#define CONTEXT_BYTES 20000.0
+#define CONTEXT_S hypot(CONTEXT_BYTES *BYTE_S, PAIR_FLOPS *FLOP_S)
+#define CONTEXT_J (CONTEXT_BYTES * BYTE_J + PAIR_FLOPS * FLOP_J)
+
+// The requests of a run, and its changes to the files above and to the pool's settings.
+typedef struct {
+    const char *trace, *card, *model, *engine, *pool;
+} Setup;
+
+#define PROMPT "0,100,1" // one step, of 100 tokens and 5,050 query-key pairs
+
+static const char *extend(const char *kind, const char *base, const char *changes) {
+    scratch_file(keep(text_format("plain-%s.ini", kind)), base);
+    return scratch_file(keep(text_format("%s.ini", kind)),
+                        keep(text_format("[%s]\nextends = plain-%s.ini\n%s\n", kind, kind,
+                                         changes ? changes : "")));
+}
+
+static const Recording *run(Setup setup) {
+    return record(setup.trace ? setup.trace : PROMPT, "[pool]\ngpu=%s\nmodel=%s\nengine=%s\n%s",
+                  extend("gpu", card, setup.card), extend("model", model, setup.model),
+                  extend("engine", engine, setup.engine), setup.pool ? setup.pool : "");
+}
+
+typedef struct {
+    double seconds, joules; // above idle power, over all the cards
+} Cost;
+
+static Cost cost_of(Setup setup) {
+    const Recording *recording = run(setup);
+    return (Cost){metric(recording, "time.duration_s"),
+                  metric(recording, "energy.gpu.j") - metric(recording, "energy.idle.j")};
+}
+
+static Cost added_by(Setup with, Setup without) {
+    const Cost more = cost_of(with), less = cost_of(without);
+    return (Cost){more.seconds - less.seconds, more.joules - less.joules};
+}
+
+#define assert_cost(cost, by_hand_s, by_hand_j)                                                    \
+    do {                                                                                           \
+        const Cost simulated = (cost);                                                             \
+        cr_assert_float_eq(simulated.seconds, by_hand_s, 1e-8, "%.9f s, and by hand %.9f",         \
+                           simulated.seconds, (double)(by_hand_s));                                \
+        cr_assert_float_eq(simulated.joules, by_hand_j, 1e-7, "%.8f J, and by hand %.8f",          \
+                           simulated.joules, (double)(by_hand_j));                                 \
+    } while (0)
+
+// The matrices of a step with so many tokens, of which so many are sampled.
+static Cost matrices(double tokens, double sampled) {
+    const double bytes = 2 * (LAYERS + HEAD), flops = 2 * (LAYERS * tokens + HEAD * sampled);
+    return (Cost){hypot(bytes * BYTE_S, flops * FLOP_S), bytes * BYTE_J + flops * FLOP_J};
+}
+
+static Cost plain_step(double tokens, double sampled, double pairs, double context) {
+    const Cost weights = matrices(tokens, sampled);
+    return (Cost){weights.seconds + pairs * PAIR_FLOPS * FLOP_S + context * CONTEXT_S,
+                  weights.joules + pairs * PAIR_FLOPS * FLOP_J + context * CONTEXT_J};
+}
+
+Test(step_by_hand, a_prompt_pays_for_the_matrices_its_pairs_and_its_context) {
+    // Reading takes 2.00042 ms and multiplying 1.80200 ms, which overlap to 2.69238 ms. The pairs
+    // take 20.2 us, and the context 20.004 us.
+    assert_cost(cost_of((Setup){0}), 2.732580e-3, 0.0384302);
+    const Cost longer = plain_step(3000, 1, 3000 * 3001 / 2.0, 3000);
+    assert_cost(cost_of((Setup){.trace = "0,3000,1"}), longer.seconds, longer.joules);
+}
+
+Test(step_by_hand, a_later_chunk_attends_to_the_earlier_ones_and_only_the_last_is_sampled) {
+    const Cost first = plain_step(60, 0, 1830, 60), second = plain_step(40, 1, 5050 - 1830, 100);
+    assert_cost(cost_of((Setup){.pool = "max_num_batched_tokens=60\nmax_num_seqs=1"}),
+                first.seconds + second.seconds, first.joules + second.joules);
+}
+
+Test(step_by_hand, decoders_share_the_matrices_and_each_reads_its_own_context) {
+    const Cost second = plain_step(2, 2, 0, 101 + 301), third = plain_step(2, 2, 0, 102 + 302);
+    assert_cost(
+        added_by((Setup){.trace = "0,100,3\n0,300,3"}, (Setup){.trace = "0,100,1\n0,300,1"}),
+        second.seconds + third.seconds, second.joules + third.joules);
+}
+
+// The second request arrives during the first step, so the second step holds its 99 tokens and one
+// token of the first request.
+Test(step_by_hand, a_mixed_step_books_its_energy_to_each_phase_by_tokens) {
+    const Recording *recording = run((Setup){.trace = "0,100,2\n0.001,99,1"});
+    const double first_j = plain_step(100, 1, 5050, 100).joules;
+    const double mixed_j = plain_step(100, 2, 4950, 101 + 99).joules;
+    assert_near(metric(recording, "energy.split.prefill_j"), first_j + 0.99 * mixed_j, 1e-6);
+    assert_near(metric(recording, "energy.split.decode_j"), 0.01 * mixed_j, 1e-5);
+    assert_near(recording->records[1].active_j, 0.99 * mixed_j, 1e-6);
+}
+
+// The first 20 tokens meet 210 keys and the other 80 meet 20 each, in 5 of the 10 layers.
+Test(step_by_hand, windowed_layers_stop_at_their_window) {
+    const Cost step = plain_step(100, 1, (5050 + 1810) / 2.0, (100 + 20) / 2.0);
+    assert_cost(cost_of((Setup){.model = "window = 20\nwindow_layers = 5"}), step.seconds,
+                step.joules);
+}
+
+Test(step_by_hand, efficiencies_stretch_their_own_parts) {
+    const double read_s = 2 * (LAYERS + HEAD) * BYTE_S, math_s = 2 * (LAYERS * 100 + HEAD) * FLOP_S;
+    const Setup plain = {0};
+    assert_cost(added_by((Setup){.card = "weight_efficiency = 0.5"}, plain),
+                hypot(2 * read_s, math_s) - hypot(read_s, math_s), 0);
+    assert_cost(added_by((Setup){.card = "matmul_efficiency = 0.5"}, plain),
+                hypot(read_s, 2 * math_s) - hypot(read_s, math_s), 0);
+    assert_cost(added_by((Setup){.card = "kv_efficiency = 0.5"}, plain),
+                100 * (hypot(400e-9, 4e-9) - CONTEXT_S), 0);
+    assert_cost(added_by((Setup){.card = "attention_efficiency = 0.5"}, plain),
+                20.2e-6 + 100 * (hypot(200e-9, 8e-9) - CONTEXT_S), 0);
+}
+
+Test(step_by_hand, fp8_halves_the_layers_bytes_and_arithmetic_but_not_the_heads) {
+    const double bytes = LAYERS + 2 * HEAD, flops = LAYERS * 100 + 2 * HEAD;
+    assert_cost(added_by((Setup){.pool = "quantization=fp8"}, (Setup){0}),
+                hypot(bytes * BYTE_S, flops * FLOP_S) - matrices(100, 1).seconds,
+                bytes * BYTE_J + flops * FLOP_J - matrices(100, 1).joules);
+    assert_cost(added_by((Setup){.pool = "kv_cache_dtype=fp8"}, (Setup){0}),
+                100 * (hypot(100e-9, 4e-9) - CONTEXT_S), -100 * 10000 * BYTE_J);
+}
+
+Test(step_by_hand, streams_move_bytes_for_each_token_and_each_logit) {
+    const double activations = 10 * 100 * 1000 * 10.0, logits = 50 * 10000.0;
+    assert_cost(added_by((Setup){.card = "activation_bytes = 10"}, (Setup){0}),
+                activations * BYTE_S, activations * BYTE_J);
+    assert_cost(added_by((Setup){.card = "sampler_bytes = 50"}, (Setup){0}), logits * BYTE_S,
+                logits * BYTE_J);
+}
+
+Test(step_by_hand, small_kernels_take_a_time_for_each_layer_at_their_own_power) {
+    assert_cost(added_by((Setup){.card = "layer_time = 100us\nwait_power = 30W"}, (Setup){0}), 1e-3,
+                30 * 1e-3);
+    assert_cost(
+        added_by((Setup){.card = "qk_norm_time = 20us", .model = "qk_norm = true"}, (Setup){0}),
+        200e-6, 0);
+}
+
+Test(step_by_hand, each_sequence_costs_attention_a_fixed_number_of_tokens) {
+    const char *two = "0,50,1\n0,50,1";
+    assert_cost(added_by((Setup){two, .card = "sequence_tokens = 500"}, (Setup){.trace = two}),
+                1000 * CONTEXT_S, 1000 * CONTEXT_J);
+}
+
+// Each of 20 all-reduces sends 2 x 3/4 of 100 tokens of 2,000 bytes over a link of 1 GB/s.
+Test(step_by_hand, four_cards_share_the_work_and_pay_for_two_all_reduces_a_layer) {
+    const Setup four = {.pool = "tensor_parallel_size=4"};
+    const double head = 10e6 / 4 + 21000, bytes = 2 * (LAYERS / 4 + head);
+    const double flops = 2 * (LAYERS / 4 * 100 + head), pair_flops = 5050 * PAIR_FLOPS / 4;
+    assert_cost(cost_of(four),
+                hypot(bytes * BYTE_S, flops * FLOP_S) + pair_flops * FLOP_S + 25 * CONTEXT_S + 6e-3,
+                4 * (bytes * BYTE_J + (flops + pair_flops) * FLOP_J + 25 * CONTEXT_J));
+    assert_cost(added_by((Setup){.card = "all_reduce_time = 10us", .pool = four.pool}, four),
+                20 * 2 * 10e-6, 0);
+    assert_cost(added_by((Setup){.card = "link_efficiency = 0.5", .pool = four.pool}, four), 6e-3,
+                0);
+}
+
+// Two tokens miss an expert with a chance of 9 in 16. The routers add 40,000 parameters.
+Test(step_by_hand, a_mixture_reads_the_experts_that_its_tokens_reach) {
+    const Setup mixture = {.trace = "0,2,1", .model = MIXTURE};
+    const double head = HEAD + 40000, bytes = 2 * (30e6 + head), flops = 2 * (30e6 * 2 + head);
+    const double expert_bytes = 2 * 240e6 * 7 / 16, expert_flops = 2 * 60e6 * 2;
+    assert_cost(cost_of(mixture),
+                hypot(bytes * BYTE_S, flops * FLOP_S) +
+                    hypot(expert_bytes * BYTE_S, expert_flops * FLOP_S) + 3 * PAIR_FLOPS * FLOP_S +
+                    2 * CONTEXT_S,
+                (bytes + expert_bytes) * BYTE_J + (flops + expert_flops + 3 * PAIR_FLOPS) * FLOP_J +
+                    2 * CONTEXT_J);
+}
+
+Test(step_by_hand, a_mixture_pays_to_route_and_to_dispatch) {
+    const Setup mixture = {.model = MIXTURE};
+    const double dispatched = 40 * 100 * 1000 * 10.0;
+    assert_cost(added_by((Setup){.card = "moe_layer_time = 30us", .model = MIXTURE}, mixture),
+                300e-6, 0);
+    assert_cost(added_by((Setup){.card = "dispatch_bytes = 40", .model = MIXTURE}, mixture),
+                dispatched * BYTE_S, dispatched * BYTE_J);
+}
+
+// One token reaches a quarter of the 4 experts. Each of 2 cards holds 2 of them, so its count has a
+// relative spread of sqrt(3/4 / (1/4 x 2)), and the busier lies sqrt(2 ln 2) spreads above the
+// mean.
+Test(step_by_hand, all_cards_wait_for_the_one_with_most_experts_to_read) {
+    const Setup even = {.trace = "0,1,1", .model = MIXTURE, .pool = "tensor_parallel_size=2"};
+    Setup uneven = even;
+    uneven.card = "expert_imbalance = 1";
+    const double experts_s = hypot(60e6 * BYTE_S, 60e6 * FLOP_S);
+    assert_cost(added_by(uneven, even), experts_s * sqrt(1.5) * sqrt(2 * log(2)), 0);
+}
+
+// 1 ms for the step, 2 x 0.5 for its sequences, 2 x 0.25 for their prompts and 10 x 0.05 for
+// layers.
+Test(step_by_hand, the_host_overlaps_the_card_but_for_its_sync_time) {
+    const Setup hosted = {.trace = "0,50,1\n0,50,1",
+                          .engine = "step_time = 1ms\nsequence_time = 0.5ms\nprompt_time = 0.25ms\n"
+                                    "layer_time = 0.02ms\nprompt_layer_time = 0.03ms\n"
+                                    "sync_time = 0.4ms"};
+    const Cost step = plain_step(100, 2, 2550, 0);
+    assert_cost(cost_of(hosted),
+                pow(pow(step.seconds, 4) + pow(3e-3, 4), 0.25) + 0.4e-3 + 100 * CONTEXT_S,
+                step.joules + 100 * CONTEXT_J);
+}
+
+Test(step_by_hand, busy_power_lasts_the_step_and_work_power_its_large_kernels) {
+    const Setup waiting = {.card = "layer_time = 100us"};
+    const double work_s = plain_step(100, 1, 5050, 100).seconds;
+    assert_cost(added_by((Setup){.card = "layer_time = 100us\nbusy_power = 10W"}, waiting), 0,
+                10 * (work_s + 1e-3));
+    assert_cost(added_by((Setup){.card = "layer_time = 100us\nwork_power = 10W"}, waiting), 0,
+                10 * work_s);
+    assert_near(metric(run(waiting), "energy.idle.j"), 50 * (work_s + 1e-3), 1e-6);
+}
+
+// Arithmetic takes twice as long, reading (9/2)^(1/3) times and small kernels 1.5 times. The square
+// of the voltage is a quarter, and powers that follow the clock too are an eighth.
+Test(step_by_hand, half_the_clock_slows_each_part_in_its_own_way_and_saves_by_the_voltage) {
+    const Setup slow = {.card = "layer_time = 100us\nwork_power = 80W\nwait_power = 40W\n"
+                                "byte_core_share = 0.4",
+                        .pool = "clock=1000MHz"};
+    const double read = cbrt(4.5), bytes = 2 * (LAYERS + HEAD), flops = 2 * (LAYERS * 100 + HEAD);
+    const double work_s = hypot(bytes * BYTE_S * read, flops * FLOP_S * 2) + 2 * 20.2e-6 +
+                          100 * hypot(200e-9 * read, 8e-9);
+    assert_cost(cost_of(slow), work_s + 1.5e-3,
+                10 * work_s + 5 * 1.5e-3 + (bytes + 100 * CONTEXT_BYTES) * 0.7 * BYTE_J +
+                    (flops + 5150 * PAIR_FLOPS) * FLOP_J / 4);
+}
+
+Test(step_by_hand, a_cap_takes_the_highest_clock_that_stays_within_it) {
+    const char *hungry = "work_power = 400W";
+    for (int mhz = 600; mhz <= 2000; mhz += 100) {
+        const Setup locked = {.card = hungry, .pool = keep(text_format("clock=%dMHz", mhz))};
+        const double watts = metric(run(locked), "power.gpu.mean_w");
+        for (int is_short = 0; is_short < 2; is_short++) {
+            const char *cap = keep(text_format("power_cap=%gW", watts + (is_short ? -0.1 : 0.1)));
+            assert_near(metric(run((Setup){.card = hungry, .pool = cap}), "clock.mean_mhz"),
+                        mhz - 100 * is_short, 1e-9);
+        }
+    }
+}
