@@ -284,3 +284,69 @@ Test(step_by_hand, a_cap_takes_the_highest_clock_that_stays_within_it) {
         }
     }
 }
+
+// Reading the context draws less than the small kernels do, so power falls as the reply grows.
+Test(step_by_hand, a_capped_clock_rises_again_in_the_middle_of_a_long_reply) {
+    Setup setup = {"0,1,9000", .card = "layer_time = 100us\nwait_power = 400W",
+                   .pool = "power_cap=120W"};
+    const double leapt_mhz = metric(run(setup), "clock.mean_mhz");
+    setup.pool = "power_cap=120W\n[scenario]\nstepping=step";
+    cr_assert_eq(leapt_mhz, metric(run(setup), "clock.mean_mhz"));
+    setup.trace = "0,1,2";
+    cr_assert_gt(leapt_mhz, metric(run(setup), "clock.mean_mhz") + 50);
+}
+
+// At 1,500 MHz the voltage is 0.75. From the lowest clock to the top, leakage (v^2) has come 5/12
+// of the way, and switching (f v^2) 23/60.
+Test(step_by_hand, the_context_tax_is_part_switching_and_part_leakage) {
+    const Recording *recording = run(
+        (Setup){.card = "context_power = 30W\nidle_clock_share = 0.4", .pool = "clock=1500MHz"});
+    assert_near(metric(recording, "energy.split.context_j") / metric(recording, "time.duration_s"),
+                30 * (0.4 * 23 / 60 + 0.6 * 5 / 12), 1e-6);
+}
+
+// What 1,000 more tokens of context add to a step that decodes.
+static Cost added_by_context(Setup setup) {
+    const char *traces[] = {"0,1100,2", "0,1100,1", "0,100,1", "0,100,2"};
+    Cost sum = {0};
+    for (int i = 0; i < 4; i++) {
+        setup.trace = traces[i];
+        const Cost cost = cost_of(setup);
+        sum.seconds += i % 2 ? -cost.seconds : cost.seconds;
+        sum.joules += i % 2 ? -cost.joules : cost.joules;
+    }
+    return sum;
+}
+
+// A token leaves 225 values in a layer. Each of 8 heads meets them all as a key, and 200 as a
+// value.
+Test(step_by_hand, latent_attention_decodes_against_the_latent) {
+    const double bytes = 225 * 2 * 10, flops = 2 * 8 * (225 + 200) * 10;
+    assert_cost(added_by_context((Setup){.model = "kv_lora_rank = 200\nrope_head_dim = 25"}),
+                1000 * hypot(bytes * BYTE_S, flops * FLOP_S),
+                1000 * (bytes * BYTE_J + flops * FLOP_J));
+}
+
+// Two query heads share each KV head, so 1.5 copies for each make four passes in all.
+Test(step_by_hand, unfused_kernels_copy_the_cache_and_write_out_their_scores) {
+    assert_cost(added_by_context((Setup){.engine = "kv_copies = 1.5"}),
+                1000 * hypot(4 * CONTEXT_BYTES * BYTE_S, PAIR_FLOPS * FLOP_S),
+                1000 * (4 * CONTEXT_BYTES * BYTE_J + PAIR_FLOPS * FLOP_J));
+    const double bytes = 6 * 8 * 5050 * 10.0 + 20 * 100 * 1000 * 10.0;
+    assert_cost(added_by((Setup){.engine = "score_bytes = 6\nunfused_bytes = 20"}, (Setup){0}),
+                bytes * BYTE_S, bytes * BYTE_J);
+}
+
+// The prompt's 7 blocks are 2.24 MB, which take 22.4 ms to send.
+Test(step_by_hand, a_transfer_to_the_decode_pool_can_hide_behind_the_prefill) {
+    const double prefill_s = plain_step(100, 1, 5050, 100).seconds;
+    const double decode_s = plain_step(1, 1, 0, 101).seconds;
+    for (int overlaps = 0; overlaps < 2; overlaps++) {
+        const char *pools = keep(
+            text_format("[pool front]\ndecode_pool=back\nkv_transfer_bandwidth=100MB/s\n"
+                        "kv_transfer_latency=5ms\nkv_transfer_overlap=%s\n[pool back]\nreplicas=1",
+                        overlaps ? "true" : "false"));
+        assert_near(cost_of((Setup){"0,100,2", .pool = pools}).seconds,
+                    (overlaps ? 0 : prefill_s) + 22.4e-3 + 5e-3 + decode_s, 1e-6);
+    }
+}

@@ -101,6 +101,9 @@ Test(generator, shapes_give_the_integral_of_their_rate) {
     played = PLAY(.settings = EVEN "request_rate = 0.1\nduration = 24h\ncycle_amplitude = 50%");
     assert_near((double)played.count, 8640, 0.001);
     assert_near(arrivals_between(&played, 6 * 3600, 18 * 3600), 4320 * (1 + 1 / M_PI), 0.001);
+    played = PLAY(.settings = EVEN "request_rate = 0.1\nduration = 24h\ncycle_amplitude = 50%\n"
+                                   "cycle_peak = 6h");
+    assert_near(arrivals_between(&played, 0, 12 * 3600), 4320 * (1 + 1 / M_PI), 0.001);
 }
 
 Test(generator, a_session_grows_waits_and_shrinks) {
