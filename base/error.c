@@ -50,8 +50,10 @@ void notes_add(Notes *notes, const char *format, ...) {
 }
 
 void notes_add_all(Notes *notes, const Notes *more) {
-    for (size_t i = 0; i < more->count; i++)
-        notes_add(notes, "%s", more->items[i]);
+    const bool may_repeat = notes && notes->count; // `more` holds each note once
+    for (size_t i = 0; notes && i < more->count; i++)
+        if (!may_repeat || !notes_hold(notes, more->items[i]))
+            *APPEND(notes->items, notes->count) = memory_copy_text(more->items[i]);
 }
 
 void notes_free(Notes *notes) {

@@ -97,7 +97,7 @@ static Input *input_new(const char *name, int file, bool owns_file) {
                      .file = file,
                      .owns_file = owns_file,
                      .decoder = decoder_new(file),
-                     .buffer = memory_resize(NULL, FIRST_CAPACITY + 1, 1),
+                     .buffer = memory_resize(NULL, FIRST_CAPACITY + INPUT_SLACK_BYTES, 1),
                      .capacity = FIRST_CAPACITY};
     input->buffer[0] = '\0';
     return input;
@@ -155,7 +155,7 @@ OUT_OF_LINE static bool read_more(Input *input, Error *error) {
     input->start = 0;
     if (input->end > input->capacity / 2) {
         input->capacity *= 2;
-        input->buffer = memory_resize(input->buffer, input->capacity + 1, 1);
+        input->buffer = memory_resize(input->buffer, input->capacity + INPUT_SLACK_BYTES, 1);
     }
     const ssize_t count = decoder_read(input->decoder, input->buffer + input->end,
                                        input->capacity - input->end, error);

@@ -7,6 +7,9 @@
 
 enum { NO_SPOOL = -1, LONGEST_LINE_BYTES = 16 << 20 };
 
+// So many bytes from the end of a Slice on may be read, whatever they hold.
+enum { INPUT_SLACK_BYTES = 32 };
+
 typedef enum { READ_OK, READ_END, READ_FAILED } ReadStatus;
 
 // Bytes in the input's buffer, with a NUL after them. They last until the input is next read.

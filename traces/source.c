@@ -33,8 +33,7 @@ static Ticks head_release(const Source *source) {
 }
 
 static Ticks turn_release(const Source *source) {
-    const RowHeap *thinking = &source->sessions.thinking;
-    return thinking->count ? GREATER(thinking->items[0].row.time, source->now) : TICKS_NEVER;
+    return GREATER(sessions_next_time(&source->sessions), source->now);
 }
 
 OUT_OF_LINE static void fail_past_clock(Source *source) {
@@ -139,7 +138,7 @@ static void stagger(const Source *source, Request *request) {
 
 HOT_PATH void source_take(Source *source, Request *request) {
     const bool is_turn = turn_release(source) == source->next;
-    const TraceRow row = is_turn ? row_heap_pop(&source->sessions.thinking).row : source->head;
+    const TraceRow row = is_turn ? sessions_take_turn(&source->sessions) : source->head;
     source->now = source->next;
     *request = (Request){.arrival = source->now,
                          .number = source->taken++,

@@ -1,7 +1,7 @@
 #include "traces/workload.h"
 
 #include "traces/presets.h"
-#include "traces/read/reader.h"
+#include "traces/read/store.h"
 
 #include <math.h>
 #include <string.h>
@@ -55,9 +55,9 @@ static bool trace_lacks_times(const Workload *workload) {
                                        !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode))))
         return false;
     Error ignored;
-    TraceReader *reader = trace_reader_open(workload, &ignored);
-    const bool lacks = reader && !trace_reader_facts(reader)->has_times;
-    trace_reader_close(reader);
+    TraceCursor *cursor = trace_cursor_open(workload, false, &ignored);
+    const bool lacks = cursor && !trace_cursor_facts(cursor)->has_times;
+    trace_cursor_close(cursor);
     return lacks;
 }
 

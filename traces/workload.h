@@ -34,9 +34,12 @@ typedef struct {
     double burst_factor, burst_at_s, burst_duration_s, burst_every_s;
 } LoadShape;
 
+typedef struct TraceStore TraceStore;
+
 typedef struct {
-    char trace[PATH_SIZE]; // empty for a generated workload
-    int trace_spool;       // an open copy of stdin or a pipe, read with pread; -1 for none
+    char trace[PATH_SIZE];   // empty for a generated workload
+    int trace_spool;         // an open copy of stdin or a pipe, read with pread; -1 for none
+    TraceStore *trace_store; // the rows that a study's runs share; NULL for none
     TraceFormatId trace_format;
     ColumnChoices trace_columns;
     char trace_tenant[4 * NAME_SIZE];
@@ -68,7 +71,7 @@ extern const Field workload_fields[];
 // Fills in the defaults that depend on other settings, after binding. A setting that would have
 // no effect gets an error or a note. An error begins with the setting's name and ": ". With
 // `endless`, a generated workload gets no default end, since the caller will stop it.
-// Set `trace_spool` first.
+// Set `trace_spool` and `trace_store` first.
 bool workload_resolve(Workload *workload, bool endless, Notes *notes, Error *error);
 // Whether another seed would give other requests.
 bool workload_is_random(const Workload *workload);

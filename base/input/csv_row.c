@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SHORT_CELL_BYTES = 32, PARSER_BLOCK_BYTES = 16 << 10 };
+enum { SHORT_CELL_BYTES = INPUT_SLACK_BYTES, LONG_LINE_BYTES = 64, PARSER_BLOCK_BYTES = 16 << 10 };
 
 static void start_parser(CsvRow *row, char separator) {
     csv_init(&row->parser, CSV_STRICT | CSV_REPALL_NL);
@@ -78,6 +78,19 @@ static void clear(CsvRow *row) {
     row->complete = row->lacks_end = false;
 }
 
+// libcsv takes about twenty instructions a byte, which tells on long cells such as prefix_spans. A
+// long line without quotes or tabs has nothing in it to parse but its separators.
+static bool split_plain(CsvRow *row, Slice line) {
+    if (line.length < LONG_LINE_BYTES || strpbrk(line.chars, "\"\t"))
+        return false;
+    const int separator = csv_get_delim(&row->parser);
+    char *cell = line.chars;
+    for (char *end = NULL; (end = strchr(cell, separator)); cell = end + 1)
+        take_cell(cell, (size_t)(end - cell), row);
+    take_cell(cell, strlen(cell), row);
+    return row->complete = true;
+}
+
 static bool feed(CsvRow *row, Slice line) {
     line.chars[line.length] = '\n';
     const size_t used =
@@ -111,7 +124,7 @@ ReadStatus csv_row_read(CsvRow *row, Input *input, Error *error) {
         if (row->lacks_end || bytes > LONGEST_LINE_BYTES)
             return fail_in_row(row, input, "a quote is never closed; is the file cut short?",
                                error);
-        if (!feed(row, line))
+        if ((bytes || !split_plain(row, line)) && !feed(row, line))
             return fail_in_row(row, input, "a stray quote; quote the cell and double it", error);
         bytes += line.length + 1;
     }

@@ -218,6 +218,19 @@ bool json_scan_item(JsonScanner *scanner) {
     return step_within(scanner, ']');
 }
 
+// Lists of hash ids are most of a trace that has them, so a list of whole numbers is taken at once.
+static bool scan_whole_numbers(JsonScanner *scanner, Text *text) {
+    const char *first = scanner->at + 1;
+    const size_t length = is_digit(*first) ? strspn(first, "0123456789, ") : 0;
+    if (!length || first[length] != ']')
+        return false;
+    if (text)
+        text_add_bytes(text, first, length);
+    scanner->at += length + 2;
+    scanner->after_value = true;
+    return true;
+}
+
 bool json_scan_value(JsonScanner *scanner, Text *text) {
     const char first = json_scan_peek(scanner);
     if (first != '{' && first != '[') {
@@ -225,6 +238,8 @@ bool json_scan_value(JsonScanner *scanner, Text *text) {
         return first == '"' ? scan_string(scanner, text)
                             : !scanner->failed && scan_word(scanner, text);
     }
+    if (first == '[' && scan_whole_numbers(scanner, text))
+        return true;
     json_scan_enter(scanner, first);
     for (size_t count = 0; first == '{' ? json_scan_member(scanner) : json_scan_item(scanner);) {
         if (text && count++)

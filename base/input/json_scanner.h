@@ -38,5 +38,5 @@ bool json_scan_enter(JsonScanner *scanner, char bracket);
 bool json_scan_member(JsonScanner *scanner);
 bool json_scan_item(JsonScanner *scanner);
 // Appends the next value to `text`, or passes over it if `text` is NULL. An array or an object
-// comes as its numbers and strings, with spaces between.
+// comes as its numbers and strings, with spaces or commas between.
 bool json_scan_value(JsonScanner *scanner, Text *text);

@@ -15,13 +15,13 @@ static const char *const months[] = {"january",   "february", "march",    "april
 static const char *const weekdays[] = {"monday", "tuesday",  "wednesday", "thursday",
                                        "friday", "saturday", "sunday"};
 
-// Those that mean one thing: CST, IST and BST do not.
-static const struct {
-    const char *name;
-    int hours;
-} zones[] = {{"Z", 0},    {"UTC", 0},  {"GMT", 0},  {"CET", 1},  {"CEST", 2},
-             {"EET", 2},  {"EEST", 3}, {"JST", 9},  {"EST", -5}, {"EDT", -4},
-             {"MST", -7}, {"MDT", -6}, {"PST", -8}, {"PDT", -7}};
+const ZoneName zone_names[] = {
+    {"Z", 0, NULL, false},     {"UTC", 0, NULL, false},   {"GMT", 0, "BST", false},
+    {"BST", 1, NULL, true},    {"WET", 0, "WEST", false}, {"WEST", 1, NULL, false},
+    {"CET", 1, "CEST", false}, {"CEST", 2, NULL, false},  {"EET", 2, "EEST", false},
+    {"EEST", 3, NULL, false},  {"JST", 9, NULL, false},   {"EST", -5, NULL, false},
+    {"EDT", -4, NULL, false},  {"MST", -7, NULL, false},  {"MDT", -6, NULL, false},
+    {"PST", -8, NULL, false},  {"PDT", -7, NULL, false},  {0}};
 
 typedef struct {
     int year, month, day;
@@ -31,7 +31,7 @@ typedef struct {
 typedef struct {
     int value;
     int length; // in digits; 0 for a month's name
-} Part;
+} DatePart;
 
 static bool is_leap_year(int year) {
     return year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
@@ -50,8 +50,8 @@ static bool is_real_date(Date date) {
            date.day <= lengths[date.month - 1] + (date.month == 2 && is_leap_year(date.year));
 }
 
-static Part scan_digits(const char **at, int most) {
-    Part part = {0, 0};
+static DatePart scan_digits(const char **at, int most) {
+    DatePart part = {0, 0};
     for (; part.length < most && is_digit((*at)[part.length]); part.length++)
         part.value = 10 * part.value + ((*at)[part.length] - '0');
     *at += part.length;
@@ -83,7 +83,7 @@ static int scan_name(const char **at, const char *const *names, int count) {
     return 0;
 }
 
-static bool scan_parts(const char **at, Part *parts, char *separator) {
+static bool scan_parts(const char **at, DatePart *parts, char *separator) {
     for (int i = 0; i < 3; i++) {
         if (i > 0) {
             if (**at != '-' && **at != '/' && **at != '.' && **at != ' ' && **at != ',')
@@ -98,8 +98,8 @@ static bool scan_parts(const char **at, Part *parts, char *separator) {
     return parts[2].length && !is_digit(**at);
 }
 
-static ScanStatus arrange_year_last(const Part *parts, char separator, DateOrder order, Date *date,
-                                    DateOrder *shown) {
+static ScanStatus arrange_year_last(const DatePart *parts, char separator, DateOrder order,
+                                    Date *date, DateOrder *shown) {
     if (parts[2].length != 2 && parts[2].length != 4)
         return SCAN_UNREADABLE;
     if (!parts[0].length || !parts[1].length) {
@@ -122,11 +122,11 @@ static ScanStatus scan_date(const char **at, DateOrder order, Date *date, DateOr
     if (!is_digit(**at) && scan_name(at, weekdays, 7))
         *at += strspn(*at, ", ");
     const char *start = *at;
-    Part parts[3];
+    DatePart parts[3];
     char separator = 0;
     if (!scan_parts(at, parts, &separator)) {
         *at = start;
-        const Part compact = scan_digits(at, 8); // 20231116T181546
+        const DatePart compact = scan_digits(at, 8); // 20231116T181546
         *date = (Date){compact.value / 10000, compact.value / 100 % 100, compact.value % 100};
         return compact.length == 8 && **at == 'T' ? SCAN_OK : SCAN_UNREADABLE;
     }
@@ -165,10 +165,10 @@ static bool apply_meridiem(const char **at, int *hour) {
 
 // Without a date the seconds must be there, since 15:46 may be minutes and seconds.
 static bool scan_clock(const char **at, bool has_date, Ticks *ticks) {
-    Part hour = scan_digits(at, 2), second = {0, 0};
+    DatePart hour = scan_digits(at, 2), second = {0, 0};
     const bool colons = **at == ':';
     *at += colons;
-    const Part minute = scan_digits(at, 2);
+    const DatePart minute = scan_digits(at, 2);
     if (**at == ':' || !colons) {
         *at += colons;
         second = scan_digits(at, 2);
@@ -184,9 +184,10 @@ static bool scan_clock(const char **at, bool has_date, Ticks *ticks) {
 static bool scan_zone_name(const char **at, int *offset_s) {
     const char *word = after_spaces(*at);
     const size_t length = word_length(word);
-    for (size_t i = 0; length && i < COUNT_OF(zones); i++) {
-        if (strncasecmp(word, zones[i].name, length) == 0 && !zones[i].name[length]) {
-            *offset_s = zones[i].hours * 3600;
+    for (const ZoneName *zone = zone_names; length && zone->name; zone++) {
+        if (strncasecmp(word, zone->name, length) == 0 && !zone->name[length] &&
+            !zone->is_ambiguous) {
+            *offset_s = zone->hours * 3600;
             *at = word + length;
             return true;
         }
@@ -198,9 +199,9 @@ static bool scan_offset(const char **at, int *offset_s) {
     const char *sign = after_spaces(*at), *text = sign + 1;
     if (*sign != '+' && *sign != '-')
         return false;
-    const Part hours = scan_digits(&text, 2);
+    const DatePart hours = scan_digits(&text, 2);
     text += *text == ':';
-    const Part minutes = scan_digits(&text, 2);
+    const DatePart minutes = scan_digits(&text, 2);
     if (!hours.length || hours.value > 14 || minutes.value > 59)
         return false;
     *offset_s = (*sign == '-' ? -1 : 1) * (hours.value * 3600 + minutes.value * 60);

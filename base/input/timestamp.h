@@ -14,6 +14,16 @@ typedef struct {
     DateOrder shown; // what the spelling itself proves: 13/11/2023 does, 01/02/2024 does not
 } Timestamp;
 
+typedef struct {
+    const char *name;
+    int hours;                   // east of UTC
+    const char *european_summer; // its name while Europe's summer time adds an hour, or NULL
+    bool is_ambiguous;           // outside Europe; so are CST and IST, which are not listed
+} ZoneName;
+
+// Ends with a NULL name.
+extern const ZoneName zone_names[];
+
 // Reads the time at the start of `text`, and points `rest` past it and any spaces. `order` settles
 // 01/02/2024, which is ambiguous without it.
 ScanStatus timestamp_scan(const char *text, DateOrder order, Timestamp *time, const char **rest);

@@ -1,7 +1,7 @@
 #include "sim/replica/prefix_cache.h"
 
+#include "base/hot_path.h"
 #include "base/memory.h"
-#include "base/random.h"
 #include "sim/config/pool_config.h"
 
 #include <stdlib.h>
@@ -9,12 +9,10 @@
 // One PrefixSpan's leading blocks. A span is pinned or evicted as one run, to save an entry a
 // block.
 struct CachedSpan {
-    uint64_t key;
+    uint64_t key; // 0 for blocks that nobody can ask for
     int64_t blocks;
     int32_t holders;
-    bool is_unnamed; // blocks that nobody can ask for, and so not in the table
-    CachedSpan *chain;
-    CachedSpan *older, *newer;
+    uint32_t older, newer; // in the ring of idle spans; `newer` also links the unused places
 };
 
 static int32_t start_block(const Prefix *prefix, size_t index) {
@@ -26,53 +24,50 @@ static int32_t blocks_within(const Prefix *prefix, size_t index, int32_t blocks)
     return LESSER(start_block(prefix, index + 1), blocks) - start_block(prefix, index);
 }
 
+// The same id at another place in a prompt names other blocks.
 static uint64_t key_of(const Prefix *prefix, size_t index) {
-    return random_mix(random_mix(prefix->spans[index].id) + (uint64_t)start_block(prefix, index));
+    const uint64_t scatter = UINT64_C(0xbf58476d1ce4e5b9);
+    const uint64_t key = prefix->spans[index].id + scatter * (uint64_t)start_block(prefix, index);
+    return key ? key : scatter / 2;
 }
 
-static CachedSpan **link_to(const PrefixCache *cache, uint64_t key) {
-    CachedSpan **link = &cache->table[key & (cache->table_size - 1)];
-    while (*link && (*link)->key != key)
-        link = &(*link)->chain;
-    return link;
-}
-
-static void grow_table(PrefixCache *cache) {
-    CachedSpan **old = cache->table;
-    const size_t old_size = cache->table_size;
-    cache->table_size = GREATER(2 * old_size, 16);
-    cache->table = NEW(CachedSpan *, cache->table_size);
-    for (size_t i = 0; i < old_size; i++) {
-        for (CachedSpan *span = old[i], *next = NULL; span; span = next) {
-            next = span->chain;
-            span->chain = NULL;
-            *link_to(cache, span->key) = span;
-        }
+static uint32_t new_span(PrefixCache *cache, uint64_t key) {
+    if (!cache->spans)
+        (void)APPEND(cache->spans, cache->span_count);
+    uint32_t place = cache->first_unused;
+    if (place) {
+        cache->first_unused = cache->spans[place].newer;
+    } else {
+        place = (uint32_t)cache->span_count;
+        (void)APPEND(cache->spans, cache->span_count);
     }
-    free(old);
+    cache->spans[place] = (CachedSpan){.key = key};
+    return place;
 }
 
-static void leave_idle_list(PrefixCache *cache, const CachedSpan *span) {
-    *(span->older ? &span->older->newer : &cache->oldest) = span->newer;
-    *(span->newer ? &span->newer->older : &cache->newest) = span->older;
+static void leave_idle_ring(PrefixCache *cache, const CachedSpan *span) {
+    cache->spans[span->older].newer = span->newer;
+    cache->spans[span->newer].older = span->older;
     cache->idle_blocks -= span->blocks;
 }
 
-static void join_idle_list(PrefixCache *cache, CachedSpan *span) {
-    span->older = cache->newest;
-    span->newer = NULL;
-    *(cache->newest ? &cache->newest->newer : &cache->oldest) = span;
-    cache->newest = span;
-    cache->idle_blocks += span->blocks;
+static void join_idle_ring(PrefixCache *cache, uint32_t place) {
+    CachedSpan *spans = cache->spans;
+    spans[place].older = spans->older;
+    spans[place].newer = 0;
+    spans[spans->older].newer = place;
+    spans->older = place;
+    cache->idle_blocks += spans[place].blocks;
 }
 
 PrefixHit prefix_cache_find(const PrefixCache *cache, const Prefix *prefix, int32_t most_blocks) {
     PrefixHit hit = {0};
-    for (size_t i = 0; cache->table && i < prefix->count && hit.blocks < most_blocks; i++) {
+    for (size_t i = 0; i < prefix->count && hit.blocks < most_blocks; i++) {
         const int32_t wanted = blocks_within(prefix, i, most_blocks);
         if (wanted <= 0)
             continue;
-        const CachedSpan *span = *link_to(cache, key_of(prefix, i));
+        const int64_t *place = id_map_find(&cache->places, key_of(prefix, i));
+        const CachedSpan *span = place ? &cache->spans[*place] : NULL;
         const int32_t found = span ? (int32_t)LESSER(span->blocks, wanted) : 0;
         hit.blocks += found;
         hit.pinned_blocks += span && span->holders ? found : 0;
@@ -83,16 +78,14 @@ PrefixHit prefix_cache_find(const PrefixCache *cache, const Prefix *prefix, int3
 }
 
 static void hold_span(PrefixCache *cache, uint64_t key, int32_t blocks, bool is_new_holder) {
-    if (cache->span_count >= cache->table_size)
-        grow_table(cache);
-    CachedSpan **link = link_to(cache, key), *span = *link;
-    if (!span) {
-        span = *link = NEW(CachedSpan, 1);
-        span->key = key;
-        cache->span_count++;
-    } else if (!span->holders) {
+    int64_t *place = id_map_at(&cache->places, key);
+    const bool is_known = *place;
+    if (!is_known)
+        *place = new_span(cache, key);
+    CachedSpan *span = &cache->spans[*place];
+    if (is_known && !span->holders) {
         // What lies beyond the holder's need is dropped, since pinning it would take memory.
-        leave_idle_list(cache, span);
+        leave_idle_ring(cache, span);
         span->blocks = 0;
     }
     span->holders += is_new_holder;
@@ -100,7 +93,8 @@ static void hold_span(PrefixCache *cache, uint64_t key, int32_t blocks, bool is_
     span->blocks = GREATER(span->blocks, blocks);
 }
 
-void prefix_cache_hold(PrefixCache *cache, Sequence *sequence, int32_t blocks) {
+OUT_OF_LINE HOT_PATH void prefix_cache_hold(PrefixCache *cache, Sequence *sequence,
+                                            int32_t blocks) {
     const Prefix *prefix = sequence->request.prefix;
     blocks = LESSER(blocks, start_block(prefix, prefix->count));
     if (blocks <= sequence->held_blocks)
@@ -116,15 +110,16 @@ void prefix_cache_hold(PrefixCache *cache, Sequence *sequence, int32_t blocks) {
     sequence->held_blocks = blocks;
 }
 
-void prefix_cache_release(PrefixCache *cache, Sequence *sequence) {
+OUT_OF_LINE HOT_PATH void prefix_cache_release(PrefixCache *cache, Sequence *sequence) {
     const Prefix *prefix = sequence->request.prefix;
     for (size_t index = (size_t)sequence->held_spans; index-- > 0;) {
         if (blocks_within(prefix, index, sequence->held_blocks) <= 0)
             continue;
-        CachedSpan *span = *link_to(cache, key_of(prefix, index));
+        const uint32_t place = (uint32_t)*id_map_at(&cache->places, key_of(prefix, index));
+        CachedSpan *span = &cache->spans[place];
         if (--span->holders == 0) {
             cache->saved_blocks += span->blocks;
-            join_idle_list(cache, span);
+            join_idle_ring(cache, place);
         }
     }
     cache->saved_blocks -= sequence->held_blocks;
@@ -132,44 +127,39 @@ void prefix_cache_release(PrefixCache *cache, Sequence *sequence) {
 }
 
 void prefix_cache_release_unnamed(PrefixCache *cache, int64_t blocks) {
-    if (!cache->newest || blocks <= 0)
+    if (!cache->idle_blocks || blocks <= 0)
         return;
-    if (!cache->newest->is_unnamed) {
-        CachedSpan *span = NEW(CachedSpan, 1);
-        span->is_unnamed = true;
-        join_idle_list(cache, span);
-    }
-    cache->newest->blocks += blocks;
+    if (cache->spans[cache->spans->older].key)
+        join_idle_ring(cache, new_span(cache, 0));
+    cache->spans[cache->spans->older].blocks += blocks;
     cache->idle_blocks += blocks;
 }
 
-void prefix_cache_trim(PrefixCache *cache, int64_t idle_blocks) {
-    for (CachedSpan *span = cache->oldest, *next = NULL; span && cache->idle_blocks > idle_blocks;
-         span = next) {
-        next = span->newer;
+OUT_OF_LINE HOT_PATH static void evict(PrefixCache *cache, int64_t idle_blocks) {
+    while (cache->idle_blocks > idle_blocks) {
+        const uint32_t oldest = cache->spans->newer;
+        CachedSpan *span = &cache->spans[oldest];
         const int64_t excess = cache->idle_blocks - idle_blocks;
         if (excess < span->blocks) {
             span->blocks -= excess;
             cache->idle_blocks = idle_blocks;
             return;
         }
-        leave_idle_list(cache, span);
-        if (!span->is_unnamed) {
-            *link_to(cache, span->key) = span->chain;
-            cache->span_count--;
-        }
-        free(span);
+        leave_idle_ring(cache, span);
+        if (span->key)
+            id_map_remove(&cache->places, span->key);
+        span->newer = cache->first_unused;
+        cache->first_unused = oldest;
     }
 }
 
+void prefix_cache_trim(PrefixCache *cache, int64_t idle_blocks) {
+    if (cache->idle_blocks > idle_blocks)
+        evict(cache, idle_blocks);
+}
+
 void prefix_cache_free(PrefixCache *cache) {
-    prefix_cache_trim(cache, 0);
-    for (size_t i = 0; i < cache->table_size; i++) {
-        for (CachedSpan *span = cache->table[i], *next = NULL; span; span = next) {
-            next = span->chain;
-            free(span);
-        }
-    }
-    free(cache->table);
+    id_map_free(&cache->places);
+    free(cache->spans);
     *cache = (PrefixCache){0};
 }

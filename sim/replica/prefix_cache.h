@@ -2,15 +2,17 @@
 // rest count as free memory, and go in order of last use, each prefix from its end.
 #pragma once
 
+#include "base/containers/id_map.h"
 #include "sim/replica/sequence.h"
 
 typedef struct CachedSpan CachedSpan;
 
 // Starts zeroed.
 typedef struct {
-    CachedSpan **table;
-    size_t table_size, span_count;
-    CachedSpan *oldest, *newest; // of those that nobody holds
+    IdMap places;      // each named span's index in `spans`
+    CachedSpan *spans; // the first is no span, and joins the ends of the ring of idle ones
+    size_t span_count;
+    uint32_t first_unused; // of the places that evicted spans left; 0 for none
     int64_t idle_blocks;
     // Blocks that sequences hold, less blocks pinned: the memory that sharing saves.
     int64_t saved_blocks;

@@ -17,6 +17,7 @@ static Walk *open_trace(const char *path, const FuzzInput *options, Workload *wo
     fields_reset(workload_fields, workload);
     snprintf(workload->trace, sizeof workload->trace, "%s", path);
     workload->trace_spool = NO_SPOOL;
+    workload->trace_store = NULL;
     for (size_t i = 0; options && i < COUNT_OF(names); i++) {
         const char *value = fuzz_option(options, names[i]);
         if (value && !field_parse(fields_find(workload_fields, names[i]), value, workload, error))

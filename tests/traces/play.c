@@ -52,6 +52,7 @@ static void serve(Source *source, Play how) {
 bool play_configure(Play how, Workload *workload, Notes *notes, Error *error) {
     fields_reset(workload_fields, workload);
     workload->trace_spool = -1;
+    workload->trace_store = how.store;
     snprintf(workload->trace, sizeof workload->trace, "%s", how.trace ? how.trace : "");
     IniFile file;
     const bool ok = ini_file_parse(&file, "settings", how.settings ? how.settings : "", error) &&

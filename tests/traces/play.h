@@ -9,6 +9,7 @@ typedef struct {
     const char *settings; // "key = value" lines
     double service_s;
     SourceOptions options;
+    TraceStore *store;
     double load, load_at_s; // a change of load, unless `load` is 0
 } Play;
 

@@ -1,7 +1,7 @@
 #include "base/random.h"
 #include "tests/traces/play.h"
 #include "traces/flow/order.h"
-#include "traces/flow/sorted_spool.h"
+#include "traces/read/sorted_spool.h"
 
 #include <stdlib.h>
 

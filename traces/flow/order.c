@@ -2,21 +2,19 @@
 
 #include "base/hot_path.h"
 #include "base/memory.h"
-#include "traces/flow/sorted_spool.h"
+#include "traces/read/store.h"
 
 #include <stdlib.h>
 
-enum { RUN_BYTES = 4 << 20, ROWS_CHECKED_AFTER_STOP = 200000 };
+enum { ROWS_CHECKED_AFTER_STOP = 200000 };
 
 struct Order {
     const Workload *workload;
-    TraceReader *reader;
-    SortedSpool *spool; // NULL unless sorting first
-    bool read_all, gave_up_checking;
-    Ticks latest_read, last_given;
-    int64_t late_rows;
-    int64_t rows_kept; // of those read, the ones that went through the ring
+    TraceCursor *cursor;
+    bool is_sorted, read_all, gave_up_checking;
+    Ticks last_given;
     bool read_ahead;
+    int64_t position_before; // the cursor's, before it read ahead
     size_t first, count;
     TraceRow ring[REORDER_ROWS];
 };
@@ -26,38 +24,21 @@ static TraceRow *ring_at(Order *order, size_t index) {
 }
 
 static ReadStatus read_row(Order *order, TraceRow *row, Error *error) {
-    const ReadStatus status = trace_reader_next(order->reader, row, error);
+    const ReadStatus status = trace_cursor_next(order->cursor, row, error);
     order->read_all = status == READ_END;
-    if (status != READ_OK)
-        return status;
-    if (row->time >= order->latest_read)
-        order->latest_read = row->time;
-    else if (row->kind == ROW_REQUEST && !row->follows)
-        order->late_rows++;
-    return READ_OK;
-}
-
-static bool fill_spool(Order *order, Error *error) {
-    order->spool = sorted_spool_new(RUN_BYTES);
-    TraceRow row;
-    while (read_row(order, &row, error) == READ_OK)
-        if (!sorted_spool_add(order->spool, &row, error))
-            return false;
-    return order->read_all;
+    return status;
 }
 
 Order *order_open(const Workload *workload, bool sort_first, Error *error) {
-    TraceReader *reader = trace_reader_open(workload, error);
-    if (!reader)
+    TraceCursor *cursor = trace_cursor_open(workload, sort_first, error);
+    if (!cursor)
         return NULL;
     Order *order = NEW(Order, 1);
     order->workload = workload;
-    order->reader = reader;
-    order->latest_read = order->last_given = INT64_MIN;
-    if (!sort_first || fill_spool(order, error))
-        return order;
-    order_close(order);
-    return NULL;
+    order->cursor = cursor;
+    order->is_sorted = sort_first;
+    order->last_given = INT64_MIN;
+    return order;
 }
 
 void order_close(Order *order) {
@@ -65,13 +46,12 @@ void order_close(Order *order) {
         return;
     for (size_t i = 0; i < order->count; i++)
         free(ring_at(order, i)->prefix);
-    sorted_spool_free(order->spool);
-    trace_reader_close(order->reader);
+    trace_cursor_close(order->cursor);
     free(order);
 }
 
 const TraceFacts *order_facts(const Order *order) {
-    return trace_reader_facts(order->reader);
+    return trace_cursor_facts(order->cursor);
 }
 
 static void sink_last(Order *order) {
@@ -83,22 +63,13 @@ static void sink_last(Order *order) {
 }
 
 OUT_OF_LINE static bool undo_reading_ahead(Order *order, Error *error) {
-    TraceReader *reader = trace_reader_open(order->workload, error);
-    if (!reader)
+    TraceCursor *cursor = trace_cursor_open(order->workload, false, error);
+    if (!cursor)
         return false;
-    trace_reader_close(order->reader);
-    order->reader = reader;
-    order->latest_read = INT64_MIN;
-    order->late_rows = 0;
-    order->read_ahead = order->gave_up_checking = false;
-    for (int64_t i = 0; i < order->rows_kept; i++) {
-        TraceRow row;
-        if (read_row(order, &row, error) != READ_OK)
-            return FAIL(error, "%s: changed while it was read; try again",
-                        trace_name(order->workload));
-        row_drop_prefix(&row);
-    }
-    return true;
+    trace_cursor_close(order->cursor);
+    order->cursor = cursor;
+    order->read_ahead = order->read_all = order->gave_up_checking = false;
+    return trace_cursor_seek(cursor, order->position_before, error);
 }
 
 static Flow fill_ring(Order *order, Error *error) {
@@ -112,20 +83,15 @@ static Flow fill_ring(Order *order, Error *error) {
         if (status == READ_END)
             break;
         order->count++;
-        order->rows_kept++;
         if (row->time < order->last_given)
             return FLOW_UNSORTED;
-        if (row->time < order->latest_read)
+        if (order->count > 1 && row->time < ring_at(order, order->count - 2)->time)
             sink_last(order);
     }
     return order->count ? FLOW_ROW : FLOW_END;
 }
 
 Flow order_next(Order *order, TraceRow *row, Error *error) {
-    if (order->spool) {
-        const ReadStatus status = sorted_spool_next(order->spool, row, error);
-        return status == READ_OK ? FLOW_ROW : status == READ_END ? FLOW_END : FLOW_FAILED;
-    }
     const Flow flow = fill_ring(order, error);
     if (flow != FLOW_ROW)
         return flow;
@@ -136,10 +102,17 @@ Flow order_next(Order *order, TraceRow *row, Error *error) {
     return FLOW_ROW;
 }
 
+// The margin refills the ring, which is then just as if nothing had been passed over.
+void order_allow_skip(Order *order, Ticks time) {
+    trace_cursor_allow_skip(order->cursor, time, REORDER_ROWS);
+}
+
 OUT_OF_LINE Flow order_check_rest(Order *order, Error *error) {
-    if (!order_facts(order)->has_times || order->read_all || order->read_ahead)
+    if (!order_facts(order)->has_times || order->is_sorted || order->read_all || order->read_ahead)
         return FLOW_END;
     order->read_ahead = true;
+    order_allow_skip(order, INT64_MIN);
+    order->position_before = trace_cursor_position(order->cursor);
     for (int checked = 0; checked < ROWS_CHECKED_AFTER_STOP && !order->read_all; checked++) {
         TraceRow row;
         const ReadStatus status = read_row(order, &row, error);
@@ -155,11 +128,7 @@ OUT_OF_LINE Flow order_check_rest(Order *order, Error *error) {
 
 void order_notes(const Order *order, Notes *notes) {
     const char *name = trace_name(order->workload);
-    trace_reader_notes(order->reader, notes);
-    if (order->late_rows && order_facts(order)->format != TRACE_WEKA)
-        notes_add(notes, "%s: %s row%s out of order; the trace is replayed sorted by arrival", name,
-                  number_count((double)order->late_rows).chars,
-                  order->late_rows == 1 ? " is" : "s are");
+    trace_cursor_notes(order->cursor, notes);
     if (order->gave_up_checking)
         notes_add(notes,
                   "%s: reading stopped %s rows past the last one used, and the rest are "

@@ -47,7 +47,7 @@ static double shape_factor(const LoadShape *shape, Ticks start, Ticks *end) {
 }
 
 // Where the stream is at a time within the stretch.
-static Ticks played_at(const Stretch *stretch, Ticks time) {
+static Ticks played_at(const PaceStretch *stretch, Ticks time) {
     const double more = (double)(time - stretch->start) * stretch->speed;
     if (stretch->speed == 1)
         return LESSER(stretch->played + (time - stretch->start), 2 * TICKS_LAST);
@@ -56,8 +56,8 @@ static Ticks played_at(const Stretch *stretch, Ticks time) {
 }
 
 static void begin_stretch(Pace *pace, Ticks start, Ticks played) {
-    Stretch *stretch = &pace->stretch;
-    *stretch = (Stretch){.start = start, .end = BEYOND, .played = played};
+    PaceStretch *stretch = &pace->stretch;
+    *stretch = (PaceStretch){.start = start, .end = BEYOND, .played = played};
     stretch->speed = shape_factor(&pace->workload->shape, start, &stretch->end) *
                      pace->workload->speedup * pace->load;
     stretch->play_end = played_at(stretch, stretch->end);
@@ -74,7 +74,7 @@ Pace pace_start(const Workload *workload) {
 static void skip_cycles(Pace *pace, Ticks stream_time) {
     enum { LEAST_SKIPPED = 16 };
     const LoadShape *shape = &pace->workload->shape;
-    const Stretch *stretch = &pace->stretch;
+    const PaceStretch *stretch = &pace->stretch;
     if (!(shape->cycle_amplitude > 0) || !isnan(shape->burst_factor) ||
         ticks_to_s(stretch->start) < shape->ramp_time_s)
         return;
@@ -90,7 +90,7 @@ static void skip_cycles(Pace *pace, Ticks stream_time) {
 }
 
 Ticks pace_time(Pace *pace, Ticks stream_time) {
-    const Stretch *stretch = &pace->stretch;
+    const PaceStretch *stretch = &pace->stretch;
     while (stream_time >= stretch->play_end) {
         if (stretch->end >= ticks_from_s(pace->workload->duration_s) || pace->load == 0)
             return BEYOND;

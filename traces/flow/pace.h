@@ -8,13 +8,13 @@ typedef struct {
     Ticks start, end;       // in the run
     Ticks played, play_end; // the same moments in the stream
     double speed;
-} Stretch;
+} PaceStretch;
 
 typedef struct {
     const Workload *workload;
     double load;
-    Stretch stretch;
-    Stretch at_last_change;
+    PaceStretch stretch;
+    PaceStretch at_last_change;
 } Pace;
 
 Pace pace_start(const Workload *workload);

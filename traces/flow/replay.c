@@ -14,13 +14,13 @@ typedef struct {
     Ticks start;          // of the trace, on the reader's clock
     Ticks origin, latest; // of the rows in the window, from `start`
     int64_t arrivals;     // in the window, of any tenant
-} Pass;
+} ReplayPass;
 
 struct Replay {
     const Workload *workload;
     bool sort_first, must_find_busiest;
     Ticks from, to;
-    Pass pass;
+    ReplayPass pass;
     int64_t loop;
     Ticks loop_start;
     int64_t given, skipped;
@@ -32,7 +32,7 @@ static bool start_pass(Replay *replay, Error *error) {
     if (!order)
         return false;
     order_close(replay->pass.order);
-    replay->pass = (Pass){.order = order};
+    replay->pass = (ReplayPass){.order = order};
     return true;
 }
 
@@ -71,7 +71,7 @@ static bool is_request(const TraceRow *row) {
 }
 
 // Rows come with times from the trace's first request; those skipped before it have 0.
-static Flow next_in_trace(Pass *pass, TraceRow *row, Error *error) {
+static Flow next_in_trace(ReplayPass *pass, TraceRow *row, Error *error) {
     const Flow flow = order_next(pass->order, row, error);
     if (flow != FLOW_ROW)
         return flow;
@@ -113,7 +113,7 @@ OUT_OF_LINE static Flow find_busiest(Replay *replay, Error *error) {
 }
 
 static Flow next_in_window(Replay *replay, TraceRow *row, Error *error) {
-    Pass *pass = &replay->pass;
+    ReplayPass *pass = &replay->pass;
     for (;; row_drop_prefix(row)) {
         const Flow flow = next_in_trace(pass, row, error);
         if (flow != FLOW_ROW)
@@ -127,8 +127,10 @@ static Flow next_in_window(Replay *replay, TraceRow *row, Error *error) {
             continue;
         }
         pass->latest = row->time;
-        if (row->time < replay->from)
+        if (row->time < replay->from) {
+            order_allow_skip(pass->order, pass->start + LESSER(replay->from, TICKS_LAST));
             continue;
+        }
         if (!pass->arrivals)
             pass->origin = row->time;
         pass->arrivals += !row->follows || !pass->arrivals;
@@ -159,7 +161,7 @@ OUT_OF_LINE static Flow fail_without_requests(const Replay *replay, Error *error
 
 // The next loop begins one mean gap after the last arrival.
 OUT_OF_LINE static bool start_next_loop(Replay *replay, Error *error) {
-    const Pass *pass = &replay->pass;
+    const ReplayPass *pass = &replay->pass;
     const Ticks span = pass->latest - pass->origin;
     if (!span && isinf(replay->workload->loops) && isnan(replay->workload->request_rate) &&
         replay->workload->num_prompts == FIELD_UNSET &&

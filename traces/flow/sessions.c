@@ -1,5 +1,6 @@
 #include "traces/flow/sessions.h"
 
+#include "base/hot_path.h"
 #include "base/memory.h"
 
 #include <stdlib.h>
@@ -10,6 +11,11 @@ struct Chain {
     TraceRow *turns;
     size_t count, released;
 };
+
+typedef struct {
+    TraceRow row;
+    int64_t after; // a request's number
+} Turn;
 
 static void chain_free(Chain *chain) {
     for (size_t i = chain->released; i < chain->count; i++)
@@ -22,7 +28,10 @@ void sessions_free(Sessions *sessions) {
         chain_free(&sessions->chains[i]);
     free(sessions->chains);
     id_map_free(&sessions->chain_of);
-    row_heap_free(&sessions->thinking);
+    while (sessions_next_time(sessions) != TICKS_NEVER)
+        free(sessions_take_turn(sessions).prefix);
+    heap_free(&sessions->thinking);
+    heap_free(&sessions->due);
 }
 
 static Chain *find_chain(const Sessions *sessions, uint64_t session) {
@@ -64,9 +73,21 @@ bool sessions_end_turn(Sessions *sessions, uint64_t session, int64_t number, Tic
         remove_chain(sessions, chain);
         return false;
     }
-    TraceRow turn = chain->turns[chain->released++];
+    Turn *turn = NEW(Turn, 1);
+    *turn = (Turn){chain->turns[chain->released++], number};
     sessions->waiting_turns--;
-    turn.time = now + turn.think;
-    row_heap_push(&sessions->thinking, (HeapRow){turn, number});
+    heap_push(&sessions->thinking, now + turn->row.think, turn);
     return true;
+}
+
+OUT_OF_LINE TraceRow sessions_take_turn(Sessions *sessions) {
+    sessions->due_time = sessions_next_time(sessions);
+    while (heap_least_key(&sessions->thinking) == sessions->due_time) {
+        Turn *turn = heap_pop(&sessions->thinking);
+        heap_push(&sessions->due, turn->after, turn);
+    }
+    Turn *turn = heap_pop(&sessions->due);
+    const TraceRow row = turn->row;
+    free(turn);
+    return row;
 }

@@ -1,6 +1,5 @@
 #include "traces/grid/zone.h"
 
-#include "base/memory.h"
 #include "traces/time/text.h"
 
 #include <stdio.h>
@@ -9,17 +8,10 @@
 
 enum { HOUR_S = 3600, DAY_S = 86400 };
 
-static const struct {
-    const char *winter, *summer;
-    int offset_minutes;
-} european_zones[] = {
-    {"WET", "WEST", 0}, {"GMT", "BST", 0}, {"CET", "CEST", 60}, {"EET", "EEST", 120}};
-
 bool zone_abbreviated(const char *name, Zone *zone) {
-    for (size_t i = 0; i < COUNT_OF(european_zones); i++) {
-        const bool is_summer = strcasecmp(name, european_zones[i].summer) == 0;
-        if (is_summer || strcasecmp(name, european_zones[i].winter) == 0) {
-            *zone = (Zone){european_zones[i].offset_minutes + 60 * is_summer, false};
+    for (const ZoneName *known = zone_names; known->name; known++) {
+        if (strcasecmp(name, known->name) == 0) {
+            *zone = (Zone){60 * known->hours, false};
             return true;
         }
     }
@@ -36,12 +28,14 @@ bool zone_abbreviated(const char *name, Zone *zone) {
 
 // ENTSO-E's older exports say "CET" and follow summer time all the same.
 bool zone_named(const char *name, Zone *zone) {
-    for (size_t i = 0; i < COUNT_OF(european_zones); i++) {
+    for (const ZoneName *known = zone_names; known->name; known++) {
+        if (!known->european_summer)
+            continue;
         char both[16];
-        snprintf(both, sizeof both, "%s/%s", european_zones[i].winter, european_zones[i].summer);
+        snprintf(both, sizeof both, "%s/%s", known->name, known->european_summer);
         if (strcasecmp(name, both) == 0 ||
-            (strcasecmp(name, european_zones[i].winter) == 0 && strcasecmp(name, "GMT") != 0)) {
-            *zone = (Zone){european_zones[i].offset_minutes, true};
+            (strcasecmp(name, known->name) == 0 && strcasecmp(name, "GMT") != 0)) {
+            *zone = (Zone){60 * known->hours, true};
             return true;
         }
     }

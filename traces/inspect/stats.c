@@ -1,7 +1,7 @@
 #include "traces/inspect/stats.h"
 
+#include "base/containers/id_map.h"
 #include "base/memory.h"
-#include "traces/id_map.h"
 #include "traces/read/prefixes.h"
 
 #include <math.h>
@@ -15,7 +15,7 @@ typedef struct {
     int64_t reused_tokens, starts, ties;
     Ticks first_start, last_start;
     double squared_gaps_s2;
-} Tally;
+} TraceTally;
 
 // Bins are of a round width, and the last takes in what is left over.
 static void plan_bins(TraceStats *stats) {
@@ -43,7 +43,7 @@ static void tally_load(TraceStats *stats, const WalkStep *step) {
     bin->output_tokens_per_s += step->row.output_tokens;
 }
 
-static void tally_gap(Tally *tally, Ticks arrival) {
+static void tally_gap(TraceTally *tally, Ticks arrival) {
     if (!tally->starts++)
         tally->first_start = tally->last_start = arrival;
     const double gap_s = ticks_to_s(arrival - tally->last_start);
@@ -52,7 +52,7 @@ static void tally_gap(Tally *tally, Ticks arrival) {
     tally->last_start = arrival;
 }
 
-static void tally_reuse(Tally *tally, const TraceRow *row) {
+static void tally_reuse(TraceTally *tally, const TraceRow *row) {
     int64_t reused = row->cached_tokens;
     for (size_t i = 0; row->prefix && i < row->prefix->count; i++) {
         const PrefixSpan span = row->prefix->spans[i];
@@ -65,7 +65,7 @@ static void tally_reuse(Tally *tally, const TraceRow *row) {
     tally->reused_tokens += LESSER(reused, row->input_tokens);
 }
 
-static void tally_tenant(Tally *tally, const WalkStep *step) {
+static void tally_tenant(TraceTally *tally, const WalkStep *step) {
     TraceStats *stats = tally->stats;
     int64_t *place =
         id_map_at(&tally->tenant_places, id_from_text(step->tenant, strlen(step->tenant)));
@@ -79,7 +79,7 @@ static void tally_tenant(Tally *tally, const WalkStep *step) {
     tenant->output_tokens += step->row.output_tokens;
 }
 
-static void tally_step(Tally *tally, const WalkStep *step) {
+static void tally_step(TraceTally *tally, const WalkStep *step) {
     const TraceRow *row = &step->row;
     tally->stats->input_tokens += row->input_tokens;
     tally->stats->output_tokens += row->output_tokens;
@@ -148,7 +148,7 @@ static void finish_load(TraceStats *stats) {
     }
 }
 
-static void finish_gaps(const Tally *tally, TraceStats *stats) {
+static void finish_gaps(const TraceTally *tally, TraceStats *stats) {
     const double gaps = (double)tally->starts - 1;
     const bool applies = stats->summary.has_times && gaps >= 1;
     const double mean_s = applies ? ticks_to_s(tally->last_start - tally->first_start) / gaps : 0;
@@ -160,7 +160,7 @@ static void finish_gaps(const Tally *tally, TraceStats *stats) {
     stats->tied_share = applies ? (double)tally->ties / (double)tally->starts : NAN;
 }
 
-static void finish(Tally *tally, TraceStats *stats) {
+static void finish(TraceTally *tally, TraceStats *stats) {
     const WalkSummary *summary = &stats->summary;
     stats->input = describe_lengths(&tally->inputs, (double)summary->requests);
     stats->output = describe_lengths(&tally->outputs, (double)summary->requests);
@@ -177,7 +177,7 @@ bool trace_stats(Walk *walk, TraceStats *stats, Error *error) {
     *stats = (TraceStats){.summary = *walk_summary(walk)};
     stats->span_s = stats->summary.has_times ? ticks_to_s(stats->summary.last_arrival) : NAN;
     plan_bins(stats);
-    Tally tally = {.stats = stats};
+    TraceTally tally = {.stats = stats};
     WalkStep step;
     ReadStatus status = READ_OK;
     int64_t seen = 0;

@@ -1,8 +1,8 @@
 // Takes readings as a file gives them, and sorts them out by device and time.
 #pragma once
 
+#include "base/containers/id_map.h"
 #include "base/input.h"
-#include "traces/id_map.h"
 #include "traces/power/names.h"
 #include "traces/power/power_log.h"
 #include "traces/time/unit.h"

@@ -18,14 +18,14 @@ typedef struct {
 typedef struct {
     Knot *knots;
     size_t count;
-} Curve;
+} PowerCurve;
 
 typedef struct {
     double from_s, to_s;
-} Stretch;
+} LogStretch;
 
-static Curve curve_of(const PowerDevice *device, bool of_counter) {
-    Curve curve = {.knots = NEW(Knot, device->count)};
+static PowerCurve curve_of(const PowerDevice *device, bool of_counter) {
+    PowerCurve curve = {.knots = NEW(Knot, device->count)};
     for (const PowerReading *each = device->readings; each < device->readings + device->count;
          each++) {
         const double value = of_counter ? each->counter_j : each->watts;
@@ -35,22 +35,22 @@ static Curve curve_of(const PowerDevice *device, bool of_counter) {
     return curve;
 }
 
-static Stretch overlap(Stretch a, Stretch b) {
-    return (Stretch){fmax(a.from_s, b.from_s), fmin(a.to_s, b.to_s)};
+static LogStretch overlap(LogStretch a, LogStretch b) {
+    return (LogStretch){fmax(a.from_s, b.from_s), fmin(a.to_s, b.to_s)};
 }
 
-static double length_s(Stretch stretch) {
+static double length_s(LogStretch stretch) {
     return fmax(stretch.to_s - stretch.from_s, 0);
 }
 
-static Stretch step_at(const Knot *knot) {
-    return (Stretch){knot[0].time_s, knot[1].time_s};
+static LogStretch step_at(const Knot *knot) {
+    return (LogStretch){knot[0].time_s, knot[1].time_s};
 }
 
-static Stretch span_of(const Curve *curve) {
+static LogStretch span_of(const PowerCurve *curve) {
     return curve->count < 2
-               ? (Stretch){INFINITY, -INFINITY}
-               : (Stretch){curve->knots[0].time_s, curve->knots[curve->count - 1].time_s};
+               ? (LogStretch){INFINITY, -INFINITY}
+               : (LogStretch){curve->knots[0].time_s, curve->knots[curve->count - 1].time_s};
 }
 
 static double value_at(const Knot *knot, double time_s) {
@@ -59,7 +59,7 @@ static double value_at(const Knot *knot, double time_s) {
 }
 
 // The step that holds this time, or the nearest one.
-static size_t step_holding(const Curve *curve, double time_s) {
+static size_t step_holding(const PowerCurve *curve, double time_s) {
     size_t low = 0, high = GREATER(curve->count, 2) - 2;
     while (low < high) {
         const size_t middle = (low + high + 1) / 2;
@@ -71,11 +71,11 @@ static size_t step_holding(const Curve *curve, double time_s) {
     return low;
 }
 
-static double integral_j(const Curve *power, Stretch stretch) {
+static double integral_j(const PowerCurve *power, LogStretch stretch) {
     double joules = 0;
     for (size_t i = step_holding(power, stretch.from_s);
          i + 1 < power->count && power->knots[i].time_s < stretch.to_s; i++) {
-        const Stretch part = overlap(step_at(&power->knots[i]), stretch);
+        const LogStretch part = overlap(step_at(&power->knots[i]), stretch);
         if (length_s(part) > 0)
             joules += length_s(part) * value_at(&power->knots[i], (part.from_s + part.to_s) / 2);
     }
@@ -83,7 +83,7 @@ static double integral_j(const Curve *power, Stretch stretch) {
 }
 
 // Half the mean square of the steps between readings estimates their variance about any slow trend.
-static double sampling_error_j(const Curve *power, Stretch window) {
+static double sampling_error_j(const PowerCurve *power, LogStretch window) {
     double variance = 0;
     for (size_t i = 0; i + 1 < power->count; i++) {
         const double step_j = (power->knots[i + 1].value - power->knots[i].value) *
@@ -94,7 +94,7 @@ static double sampling_error_j(const Curve *power, Stretch window) {
 }
 
 // One that never moves is not supported, and one that keeps falling does not accumulate.
-static bool counts_up(const Curve *counter) {
+static bool counts_up(const PowerCurve *counter) {
     size_t rises = 0, falls = 0;
     for (size_t i = 0; i + 1 < counter->count; i++) {
         rises += counter->knots[i + 1].value > counter->knots[i].value;
@@ -104,14 +104,14 @@ static bool counts_up(const Curve *counter) {
 }
 
 // Power fills in where the counter says nothing, and the mean where neither does.
-static void use_counter(const Curve *counter, const Curve *power, Stretch covered,
+static void use_counter(const PowerCurve *counter, const PowerCurve *power, LogStretch covered,
                         PowerMeasure *measure) {
-    const Stretch counted = span_of(counter);
-    double joules = integral_j(power, overlap(covered, (Stretch){-INFINITY, counted.from_s})) +
-                    integral_j(power, overlap(covered, (Stretch){counted.to_s, INFINITY}));
+    const LogStretch counted = span_of(counter);
+    double joules = integral_j(power, overlap(covered, (LogStretch){-INFINITY, counted.from_s})) +
+                    integral_j(power, overlap(covered, (LogStretch){counted.to_s, INFINITY}));
     double unknown_s = 0, steepest_w = NAN;
     for (const Knot *knot = counter->knots; knot + 1 < counter->knots + counter->count; knot++) {
-        const Stretch part = overlap(step_at(knot), covered);
+        const LogStretch part = overlap(step_at(knot), covered);
         const double watts = (knot[1].value - knot[0].value) / length_s(step_at(knot));
         if (length_s(part) == 0)
             continue;
@@ -141,13 +141,13 @@ static double median_interval_s(const PowerDevice *device) {
     return median;
 }
 
-static void count_gap(Stretch hole, Stretch window, double usual_s, PowerMeasure *measure) {
+static void count_gap(LogStretch hole, LogStretch window, double usual_s, PowerMeasure *measure) {
     const double seconds = length_s(overlap(hole, window));
     measure->gaps += seconds > 0;
     measure->gap_s += seconds > 0 ? fmax(seconds * (1 - usual_s / length_s(hole)), 0) : 0;
 }
 
-static void count_readings(const PowerDevice *device, Stretch window, PowerMeasure *measure) {
+static void count_readings(const PowerDevice *device, LogStretch window, PowerMeasure *measure) {
     double last_s = device->readings[0].time_s;
     bool is_first = true, is_in_gap = false;
     for (const PowerReading *each = device->readings; each < device->readings + device->count;
@@ -157,8 +157,8 @@ static void count_readings(const PowerDevice *device, Stretch window, PowerMeasu
             continue;
         }
         if (is_in_gap || each->time_s - last_s > LONGEST_WAIT * measure->interval_s)
-            count_gap((Stretch){last_s, each->time_s}, window, is_first ? 0 : measure->interval_s,
-                      measure);
+            count_gap((LogStretch){last_s, each->time_s}, window,
+                      is_first ? 0 : measure->interval_s, measure);
         if (each->time_s >= window.from_s && each->time_s <= window.to_s) {
             measure->readings++;
             measure->peak_w = fmax(measure->peak_w, each->peak_w);
@@ -167,20 +167,21 @@ static void count_readings(const PowerDevice *device, Stretch window, PowerMeasu
         is_first = is_in_gap = false;
     }
     if (is_in_gap)
-        count_gap((Stretch){last_s, device->readings[device->count - 1].time_s}, window, 0,
+        count_gap((LogStretch){last_s, device->readings[device->count - 1].time_s}, window, 0,
                   measure);
 }
 
 PowerMeasure power_measure_device(const PowerDevice *device, double from_s, double to_s) {
-    const Stretch window = {from_s, to_s};
-    const Curve power = curve_of(device, false), counter = curve_of(device, true);
+    const LogStretch window = {from_s, to_s};
+    const PowerCurve power = curve_of(device, false), counter = curve_of(device, true);
     PowerMeasure measure = {.peak_w = NAN, .interval_s = median_interval_s(device)};
-    Stretch covered = overlap(span_of(&power), window);
+    LogStretch covered = overlap(span_of(&power), window);
     measure.energy_j = measure.sampled_j = length_s(covered) > 0 ? integral_j(&power, window) : NAN;
     measure.error_j = length_s(covered) > 0 ? sampling_error_j(&power, window) : NAN;
     if (counts_up(&counter) && length_s(overlap(span_of(&counter), window)) > 0) {
-        covered = overlap(window, (Stretch){fmin(span_of(&power).from_s, span_of(&counter).from_s),
-                                            fmax(span_of(&power).to_s, span_of(&counter).to_s)});
+        covered =
+            overlap(window, (LogStretch){fmin(span_of(&power).from_s, span_of(&counter).from_s),
+                                         fmax(span_of(&power).to_s, span_of(&counter).to_s)});
         use_counter(&counter, &power, covered, &measure);
     }
     count_readings(device, window, &measure);
@@ -193,14 +194,14 @@ PowerMeasure power_measure_device(const PowerDevice *device, double from_s, doub
 }
 
 // At the times of the device with most readings. NaN if a device has only a counter.
-static double peak_of_sum_w(const PowerLog *log, Stretch window) {
+static double peak_of_sum_w(const PowerLog *log, LogStretch window) {
     const PowerDevice *clock = log->devices;
     for (size_t i = 1; i < log->device_count; i++)
         clock = log->devices[i].count > clock->count ? &log->devices[i] : clock;
     double *sums_w = NEW(double, clock->count), peak_w = NAN;
     for (size_t device = 0; device < log->device_count; device++) {
-        const Curve power = curve_of(&log->devices[device], false);
-        const Stretch span = span_of(&power);
+        const PowerCurve power = curve_of(&log->devices[device], false);
+        const LogStretch span = span_of(&power);
         for (size_t i = 0; i < clock->count; i++) {
             const double time_s = fmin(fmax(clock->readings[i].time_s, span.from_s), span.to_s);
             sums_w[i] += power.count < 2
@@ -238,7 +239,7 @@ static bool fail_unmeasured(const PowerLog *log, const PowerDevice *device, Erro
                     "device '%.60s' has no readings in that window; the log lasts %s from its "
                     "first row",
                     device->name, quantity_rounded(log->duration_s, UNIT_SECONDS).chars);
-    const Curve power = curve_of(device, false);
+    const PowerCurve power = curve_of(device, false);
     if (power.count == 1)
         error_set(error,
                   "device '%.60s' has a single reading, of %g W, and energy takes two; log for "
@@ -265,6 +266,6 @@ bool power_measure_log(const PowerLog *log, double from_s, double to_s, PowerMea
             each[i] = measure;
     }
     if (log->device_count > 1)
-        total->peak_w = peak_of_sum_w(log, (Stretch){from_s, to_s});
+        total->peak_w = peak_of_sum_w(log, (LogStretch){from_s, to_s});
     return true;
 }

@@ -12,11 +12,11 @@ typedef struct {
 } Alias;
 
 typedef struct {
-    Binding *binding;
+    ColumnBinding *binding;
     Records *records;
     const Workload *workload;
     Alias *aliases;
-} Search;
+} ColumnSearch;
 
 static Alias alias_of(const char *name) {
     Alias alias = {column_name_hash(name), column_stem_hash(name)};
@@ -44,7 +44,7 @@ bool binding_knows_column(const char *name, const void *workload) {
     return false;
 }
 
-static int find(const Search *search, const char *name) {
+static int find(const ColumnSearch *search, const char *name) {
     const uint64_t hash = column_name_hash(name);
     int by_stem = NO_COLUMN;
     for (size_t i = 0; i < search->records->column_count; i++) {
@@ -56,7 +56,7 @@ static int find(const Search *search, const char *name) {
     return by_stem;
 }
 
-static TraceFormatId detect(const Search *search) {
+static TraceFormatId detect(const ColumnSearch *search) {
     for (TraceFormatId format = 0; format < TRACE_GENERIC; format++) {
         const char *const *marks = table_formats[format].marks;
         bool all = true;
@@ -69,7 +69,7 @@ static TraceFormatId detect(const Search *search) {
 }
 
 // A unit that the file states wins over the format's.
-static void bind(const Search *search, Role role, int column, Ticks format_unit) {
+static void bind(const ColumnSearch *search, Role role, int column, Ticks format_unit) {
     const RecordColumn *found = &search->records->columns[column];
     Ticks unit = time_unit_named(search->workload->trace_columns.roles[role].unit);
     unit = unit ? unit : time_unit_named(found->unit);
@@ -113,7 +113,7 @@ static Ticks unit_in_format(TraceFormatId format, const char *name) {
     return 0;
 }
 
-static bool bind_choices(const Search *search, Error *error) {
+static bool bind_choices(const ColumnSearch *search, Error *error) {
     for (Role role = 0; role < ROLE_COUNT; role++) {
         const char *name = search->workload->trace_columns.roles[role].name;
         if (!*name || text_equal(name, "-"))
@@ -127,20 +127,20 @@ static bool bind_choices(const Search *search, Error *error) {
     return true;
 }
 
-static bool is_open(const Search *search, Role role) {
+static bool is_open(const ColumnSearch *search, Role role) {
     const ColumnChoices *choices = &search->workload->trace_columns;
     return search->binding->roles[role].column == NO_COLUMN && !*choices->roles[role].name &&
            !(role == ROLE_ARRIVAL && *choices->roles[ROLE_END].name);
 }
 
-static bool is_taken(const Binding *binding, int column) {
+static bool is_taken(const ColumnBinding *binding, int column) {
     for (size_t role = 0; role < ROLE_COUNT; role++)
         if (binding->roles[role].column == column)
             return true;
     return false;
 }
 
-static void bind_names(const Search *search, const ColumnName *names, Role last_role) {
+static void bind_names(const ColumnSearch *search, const ColumnName *names, Role last_role) {
     for (; names->name; names++) {
         if (names->role > last_role || !is_open(search, names->role))
             continue;
@@ -150,7 +150,7 @@ static void bind_names(const Search *search, const ColumnName *names, Role last_
     }
 }
 
-static void select_json_keys(const Search *search, const ColumnName *names) {
+static void select_json_keys(const ColumnSearch *search, const ColumnName *names) {
     Records *records = search->records;
     BoundColumn *roles = search->binding->roles;
     for (; names->name; names++)
@@ -161,7 +161,7 @@ static void select_json_keys(const Search *search, const ColumnName *names) {
             roles[role].column = records->type->select(records, roles[role].name);
 }
 
-static bool check_complete(const Search *search, Error *error) {
+static bool check_complete(const ColumnSearch *search, Error *error) {
     const Records *records = search->records;
     const BoundColumn *roles = search->binding->roles;
     if (roles[ROLE_INPUT].seen && roles[ROLE_OUTPUT].seen)
@@ -184,7 +184,7 @@ static bool check_complete(const Search *search, Error *error) {
 }
 
 // OpenAI's and LiteLLM's names are certain. A plainer one gives way to a user who names columns.
-static bool check_not_buckets(const Search *search, Error *error) {
+static bool check_not_buckets(const ColumnSearch *search, Error *error) {
     static const char *const certain[] = {"num_model_requests", "bucket_width", "api_requests"};
     static const char *const likely[] = {"requests", "num_requests", "n_requests", "request_count"};
     const char *path = search->records->path;
@@ -202,9 +202,9 @@ static bool check_not_buckets(const Search *search, Error *error) {
     return true;
 }
 
-static bool bind_all(const Search *search, Error *error) {
+static bool bind_all(const ColumnSearch *search, Error *error) {
     const TraceFormatId given = search->workload->trace_format;
-    Binding *binding = search->binding;
+    ColumnBinding *binding = search->binding;
     binding->format = (int)given == FIELD_UNSET ? detect(search) : given;
     if (!check_not_buckets(search, error) || !bind_choices(search, error))
         return false;
@@ -219,10 +219,11 @@ static bool bind_all(const Search *search, Error *error) {
     return check_complete(search, error);
 }
 
-bool binding_find(Binding *binding, Records *records, const Workload *workload, Error *error) {
+bool binding_find(ColumnBinding *binding, Records *records, const Workload *workload,
+                  Error *error) {
     for (size_t role = 0; role < ROLE_COUNT; role++)
         binding->roles[role] = (BoundColumn){.column = NO_COLUMN};
-    const Search search = {binding, records, workload, NEW(Alias, records->column_count)};
+    const ColumnSearch search = {binding, records, workload, NEW(Alias, records->column_count)};
     for (size_t i = 0; i < records->column_count; i++)
         search.aliases[i] = alias_of(records->columns[i].name);
     const bool ok = bind_all(&search, error);

@@ -14,8 +14,8 @@ typedef struct {
 typedef struct {
     TraceFormatId format;
     BoundColumn roles[ROLE_COUNT];
-} Binding;
+} ColumnBinding;
 
 // For CsvOptions, with the Workload as the context.
 bool binding_knows_column(const char *name, const void *workload);
-bool binding_find(Binding *binding, Records *records, const Workload *workload, Error *error);
+bool binding_find(ColumnBinding *binding, Records *records, const Workload *workload, Error *error);

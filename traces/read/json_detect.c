@@ -8,7 +8,7 @@ typedef struct {
     TraceFormatId format;
     const char *wrapper; // a key that holds a list of records
     bool is_bench_summary, is_usage_page;
-} Findings;
+} JsonShape;
 
 bool looks_like_json(Input *input) {
     Slice start;
@@ -34,7 +34,7 @@ static const char *as_wrapper(const char *key) {
     return NULL;
 }
 
-static void inspect_first_record(JsonScanner *scanner, Findings *found) {
+static void inspect_first_record(JsonScanner *scanner, JsonShape *found) {
     const bool is_requests = text_equal(text_chars(&scanner->key), "requests");
     const char *wrapper = as_wrapper(text_chars(&scanner->key));
     json_scan_enter(scanner, '[');
@@ -55,8 +55,8 @@ static void inspect_first_record(JsonScanner *scanner, Findings *found) {
         json_scan_value(scanner, NULL);
 }
 
-static Findings inspect(JsonScanner *scanner) {
-    Findings found = {.format = TRACE_GENERIC};
+static JsonShape inspect(JsonScanner *scanner) {
+    JsonShape found = {.format = TRACE_GENERIC};
     if (json_scan_peek(scanner) != '{' || !json_scan_enter(scanner, '{'))
         return found;
     while (found.format == TRACE_GENERIC && json_scan_member(scanner)) {
@@ -74,11 +74,11 @@ static Findings inspect(JsonScanner *scanner) {
             json_scan_value(scanner, NULL);
     }
     if (found.format == TRACE_GENERIC && json_scan_peek(scanner))
-        found = (Findings){.format = TRACE_GENERIC}; // only the first of many records
+        found = (JsonShape){.format = TRACE_GENERIC}; // only the first of many records
     return found;
 }
 
-static bool check_findings(const Findings *found, const JsonScanner *scanner, Error *error) {
+static bool check_findings(const JsonShape *found, const JsonScanner *scanner, Error *error) {
     const char *path = input_name(scanner->input);
     if (scanner->failed)
         return FAIL(error, "%s", scanner->error.message);
@@ -96,7 +96,7 @@ FileReader *json_reader_open(Input *input, const Workload *workload, const Spell
     JsonScanner scanner = {0};
     json_scan_start(&scanner, input);
     json_scan_limit(&scanner, LARGEST_DOCUMENT_BYTES);
-    const Findings found = inspect(&scanner);
+    const JsonShape found = inspect(&scanner);
     const bool ok = check_findings(&found, &scanner, error);
     json_scan_free(&scanner);
     if (!ok) {

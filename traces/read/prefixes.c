@@ -1,9 +1,11 @@
 #include "traces/read/prefixes.h"
 
+#include "base/hot_path.h"
 #include "base/input/decimal.h"
 #include "base/memory.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,14 +21,22 @@ static bool separates_ids(char letter) {
                : letter == ',' || letter == '[' || letter == ']' || letter == '"' || letter == ';';
 }
 
-// Gives the id's length, or 0 at the end of the list.
-static size_t next_id(const char **at) {
-    while (separates_ids(**at))
-        ++*at;
-    size_t length = 0;
-    while ((*at)[length] && !separates_ids((*at)[length]))
-        length++;
-    return length;
+// Moves past the next id in the list, and gives it as id_from_text would; 0 at the end.
+static uint64_t next_id(const char **list) {
+    const char *start = *list;
+    while (separates_ids(*start))
+        start++;
+    const char *end = start;
+    uint64_t hash = HASH_START;
+    for (; is_digit(*end); end++) // nearly every id is a whole number
+        hash = hash_bytes(hash, end, 1);
+    const char *digits_end = end;
+    while (*end && !separates_ids(*end))
+        end++;
+    *list = end;
+    if (end == start)
+        return 0;
+    return end == digits_end ? id_join(0, hash) : id_from_text(start, (size_t)(end - start));
 }
 
 static bool fail_block_count(size_t count, BlockScheme scheme, const TraceRow *row, Error *error) {
@@ -36,15 +46,17 @@ static bool fail_block_count(size_t count, BlockScheme scheme, const TraceRow *r
                 count, count == 1 ? "" : "s", row->input_tokens, scheme.tokens);
 }
 
-bool prefix_from_hash_ids(const char *list, BlockScheme scheme, TraceRow *row, Error *error) {
+HOT_PATH bool prefix_from_hash_ids(const char *list, BlockScheme scheme, TraceRow *row,
+                                   Error *error) {
     const int64_t tokens = row->input_tokens;
     const size_t most = (size_t)((tokens + scheme.tokens - 1) / scheme.tokens);
-    size_t length = next_id(&list), count = 0;
-    if (!length)
+    uint64_t own = next_id(&list);
+    if (!own)
         return true;
-    Prefix *prefix = row->prefix = prefix_new(LESSER(most, strlen(list)));
-    for (uint64_t id = scheme.scope; length; list += length, length = next_id(&list)) {
-        id = id_join(scheme.hashed_alone ? id : scheme.scope, id_from_text(list, length));
+    size_t count = 0;
+    Prefix *prefix = row->prefix = prefix_new(LESSER(most, strlen(list) + 1));
+    for (uint64_t id = scheme.scope; own; own = next_id(&list)) {
+        id = id_join(scheme.hashed_alone ? id : scheme.scope, own);
         if (++count <= most)
             prefix->spans[prefix->count++] =
                 (PrefixSpan){id, (int32_t)LESSER((int64_t)count * scheme.tokens, tokens)};
@@ -54,15 +66,35 @@ bool prefix_from_hash_ids(const char *list, BlockScheme scheme, TraceRow *row, E
            fail_block_count(count, scheme, row, error);
 }
 
-bool prefix_from_spans(const char *list, TraceRow *row, Error *error) {
+// As strtoull, which reads what this does not, but several times faster on the digits that we
+// write.
+static uint64_t scan_digits(const char *text, uint64_t base, const char **end) {
+    static const uint8_t values_from_1[UCHAR_MAX + 1] = {
+        ['0'] = 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, ['a'] = 11, 12, 13, 14, 15, 16};
+    const char *at = text;
+    uint64_t number = 0;
+    for (uint64_t digit = 0; (digit = values_from_1[(unsigned char)*at] - UINT64_C(1)) < base; at++)
+        number = number * base + digit;
+    *end = at;
+    if (at > text && at - text <= 16 && (*at == ':' || *at == ' ' || !*at))
+        return number;
+    char *rest = NULL;
+    number = strtoull(text, &rest, (int)base);
+    *end = rest;
+    return number;
+}
+
+HOT_PATH bool prefix_from_spans(const char *list, TraceRow *row, Error *error) {
     size_t count = 0;
-    for (const char *at = list; *at; at++)
-        count += *at == ':';
+    for (const char *at = list; (at = strchr(at, ':')); at++)
+        count++;
     Prefix *prefix = row->prefix = prefix_new(count);
-    long last_end = 0;
-    for (char *end = NULL; *list; list = end + strspn(end, " ")) {
-        const uint64_t id = strtoull(list, &end, 16);
-        const long end_token = end > list && *end == ':' ? strtol(end + 1, &end, 10) : 0;
+    uint64_t last_end = 0;
+    for (const char *end = NULL; *list; list = end) {
+        const uint64_t id = scan_digits(list, 16, &end);
+        const uint64_t end_token = end > list && *end == ':' ? scan_digits(end + 1, 10, &end) : 0;
+        while (*end == ' ')
+            end++;
         if (end_token <= last_end || end_token > INT32_MAX)
             return FAIL(error, "cannot read '%.40s'; write ID:END pairs with rising ends", list);
         prefix->spans[prefix->count++] = (PrefixSpan){id, (int32_t)end_token};

@@ -1,18 +1,19 @@
 #include "traces/read/reader.h"
 
+#include "base/containers/id_map.h"
 #include "base/hot_path.h"
 #include "base/memory.h"
-#include "traces/id_map.h"
 #include "traces/read/binding.h"
 #include "traces/read/file_reader.h"
 #include "traces/read/folder.h"
 #include "traces/read/prefixes.h"
+#include "traces/read/sorted_spool.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
-enum { BATCH_ROWS = 128 };
+enum { SORTED_RUN_BYTES = 4 << 20 };
 
 struct TraceReader {
     const Workload *workload;
@@ -23,10 +24,12 @@ struct TraceReader {
     IdMap tenant_places;
     Notes notes; // of the files already closed
     bool has_origin;
-    Ticks last_time;
+    Ticks last_time, latest_time;
+    int64_t late_rows;
+    SortedSpool *sorted; // NULL unless sorting
     bool ended;
     size_t given, batch_count;
-    FileRow batch[BATCH_ROWS];
+    FileRow batch[TRACE_BATCH_ROWS];
 };
 
 const char *trace_name(const Workload *workload) {
@@ -72,21 +75,33 @@ OUT_OF_LINE static bool open_next_in_folder(TraceReader *reader, Error *error) {
                 reader->folder.paths[0]);
 }
 
-TraceReader *trace_reader_open(const Workload *workload, Error *error) {
+static bool sort_all(TraceReader *reader, Error *error) {
+    SortedSpool *sorted = sorted_spool_new(SORTED_RUN_BYTES);
+    TraceRow row;
+    ReadStatus status = READ_OK;
+    while ((status = trace_reader_next(reader, &row, error)) == READ_OK &&
+           sorted_spool_add(sorted, &row, error))
+        continue;
+    reader->sorted = sorted;
+    return status == READ_END;
+}
+
+TraceReader *trace_reader_open(const Workload *workload, bool sorted, Error *error) {
     TraceReader *reader = NEW(TraceReader, 1);
     reader->workload = workload;
+    reader->latest_time = INT64_MIN;
     const int spool = workload->trace_spool > 0 ? workload->trace_spool : NO_SPOOL;
     struct stat status;
     if (spool != NO_SPOOL || stat(workload->trace, &status) != 0 || !S_ISDIR(status.st_mode))
         reader->file = open_file(workload, workload->trace, spool, error);
     else if (trace_folder_list(workload->trace, &reader->folder, &reader->notes, error))
         open_next_in_folder(reader, error);
-    if (!reader->file) {
-        trace_reader_close(reader);
-        return NULL;
-    }
-    reader->facts = reader->file->facts;
-    return reader;
+    if (reader->file)
+        reader->facts = reader->file->facts;
+    if (reader->file && (!sorted || sort_all(reader, error)))
+        return reader;
+    trace_reader_close(reader);
+    return NULL;
 }
 
 void trace_reader_close(TraceReader *reader) {
@@ -95,6 +110,7 @@ void trace_reader_close(TraceReader *reader) {
     if (reader->file)
         reader->file->close(reader->file);
     trace_folder_free(&reader->folder);
+    sorted_spool_free(reader->sorted);
     for (size_t i = reader->given; i < reader->batch_count; i++)
         free(reader->batch[i].row.prefix);
     for (size_t i = 0; i < reader->facts.tenant_count; i++)
@@ -156,8 +172,14 @@ static ReadStatus read_row(TraceReader *reader, FileRow *read, Error *error) {
             return READ_FAILED;
     if (status == READ_OK && !place_in_time(reader, read, error))
         status = READ_FAILED;
-    if (status == READ_OK)
+    if (status == READ_OK) {
         place_in_tenant(reader, read);
+        const TraceRow *row = &read->row;
+        if (row->time >= reader->latest_time)
+            reader->latest_time = row->time;
+        else
+            reader->late_rows += row->kind == ROW_REQUEST && !row->follows;
+    }
     if (status == READ_FAILED)
         free(read->row.prefix);
     return status;
@@ -168,7 +190,7 @@ OUT_OF_LINE HOT_PATH static bool read_batch(TraceReader *reader, Error *error) {
     memset(reader->batch, 0, sizeof reader->batch);
     reader->given = reader->batch_count = 0;
     ReadStatus status = reader->ended ? READ_END : READ_OK;
-    while (status == READ_OK && reader->batch_count < BATCH_ROWS)
+    while (status == READ_OK && reader->batch_count < TRACE_BATCH_ROWS)
         reader->batch_count +=
             (status = read_row(reader, &reader->batch[reader->batch_count], error)) == READ_OK;
     reader->ended = status != READ_OK;
@@ -176,6 +198,8 @@ OUT_OF_LINE HOT_PATH static bool read_batch(TraceReader *reader, Error *error) {
 }
 
 ReadStatus trace_reader_next(TraceReader *reader, TraceRow *row, Error *error) {
+    if (reader->sorted)
+        return sorted_spool_next(reader->sorted, row, error);
     if (reader->given == reader->batch_count && !read_batch(reader, error))
         return READ_FAILED;
     if (reader->given == reader->batch_count)
@@ -187,6 +211,10 @@ ReadStatus trace_reader_next(TraceReader *reader, TraceRow *row, Error *error) {
 void trace_reader_notes(const TraceReader *reader, Notes *notes) {
     notes_add_all(notes, &reader->notes);
     reader->file->notes(reader->file, notes);
+    if (reader->late_rows && reader->facts.format != TRACE_WEKA)
+        notes_add(notes, "%s: %s row%s out of order; the trace is replayed sorted by arrival",
+                  trace_name(reader->workload), number_count((double)reader->late_rows).chars,
+                  reader->late_rows == 1 ? " is" : "s are");
 }
 
 void trace_list_tenants(const TraceFacts *facts, Text *text) {

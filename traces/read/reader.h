@@ -1,4 +1,4 @@
-// A trace's rows in the order stored, whatever its format, from a file or a folder of files.
+// A trace's rows, whatever its format, from a file or a folder of files.
 #pragma once
 
 #include "base/input.h"
@@ -16,8 +16,12 @@ typedef struct {
 
 typedef struct TraceReader TraceReader;
 
-// NULL on failure.
-TraceReader *trace_reader_open(const Workload *workload, Error *error);
+// Rows are parsed so many at a time, so the facts and notes change only between such batches.
+enum { TRACE_BATCH_ROWS = 128 };
+
+// The rows come in the order stored, or with `sorted` by time, which reads them all at once. NULL
+// on failure.
+TraceReader *trace_reader_open(const Workload *workload, bool sorted, Error *error);
 void trace_reader_close(TraceReader *reader);
 const TraceFacts *trace_reader_facts(const TraceReader *reader);
 // Times count from the first row's, so they may be negative.

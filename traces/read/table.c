@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-static bool read_tokens(TableReader *table, Role role, int32_t *tokens, Error *error) {
+static bool read_tokens(TraceTable *table, Role role, int32_t *tokens, Error *error) {
     int64_t count = 0;
     if (!table->records->type->count(table->records, table->binding.roles[role].column, &count,
                                      error))
@@ -14,16 +14,16 @@ static bool read_tokens(TableReader *table, Role role, int32_t *tokens, Error *e
     return check_token_limit(count, error) || fail_at_role(table, role, error);
 }
 
-static bool read_optional_tokens(TableReader *table, Role role, int32_t *tokens, Error *error) {
+static bool read_optional_tokens(TraceTable *table, Role role, int32_t *tokens, Error *error) {
     return !has_cell_for(table, role) || read_tokens(table, role, tokens, error);
 }
 
-static bool read_lengths(TableReader *table, TraceRow *row, Error *error) {
+static bool read_lengths(TraceTable *table, TraceRow *row, Error *error) {
     return read_tokens(table, ROLE_INPUT, &row->input_tokens, error) &&
            read_tokens(table, ROLE_OUTPUT, &row->output_tokens, error);
 }
 
-static bool read_priority(TableReader *table, TraceRow *row, Error *error) {
+static bool read_priority(TraceTable *table, TraceRow *row, Error *error) {
     const char *text = cell_for(table, ROLE_PRIORITY);
     row->has_priority = true;
     for (row->priority = 0; row->priority < PRIORITY_COUNT; row->priority++)
@@ -40,7 +40,7 @@ static bool read_priority(TableReader *table, TraceRow *row, Error *error) {
     return fail_at_role(table, ROLE_PRIORITY, error);
 }
 
-static bool read_request(TableReader *table, TraceRow *row, Error *error) {
+static bool read_request(TraceTable *table, TraceRow *row, Error *error) {
     int32_t prefix_tokens = 0, whole_tokens = 0, images = 0;
     const bool needs_group = table->binding.roles[ROLE_PREFIX_GROUP].name != NULL;
     if (!read_lengths(table, row, error) ||
@@ -65,7 +65,7 @@ static bool read_request(TableReader *table, TraceRow *row, Error *error) {
            table_read_prefix(table, row, prefix_tokens, error);
 }
 
-OUT_OF_LINE static bool read_full_row(TableReader *table, FileRow *file_row, Error *error) {
+OUT_OF_LINE static bool read_full_row(TraceTable *table, FileRow *file_row, Error *error) {
     TraceRow *row = &file_row->row;
     row->kind = table_row_failed(table) ? ROW_SKIPPED : ROW_REQUEST;
     const bool may_lack_time = row->kind == ROW_SKIPPED ||
@@ -85,7 +85,7 @@ OUT_OF_LINE static bool read_full_row(TableReader *table, FileRow *file_row, Err
 }
 
 HOT_PATH static ReadStatus next(FileReader *reader, FileRow *row, Error *error) {
-    TableReader *table = (TableReader *)reader;
+    TraceTable *table = (TraceTable *)reader;
     const ReadStatus status = table->records->type->next(table->records, error);
     if (status != READ_OK)
         return status;
@@ -96,11 +96,11 @@ HOT_PATH static ReadStatus next(FileReader *reader, FileRow *row, Error *error) 
 }
 
 static void locate(const FileReader *reader, Error *error) {
-    fail_at_role((const TableReader *)reader, ROLE_ARRIVAL, error);
+    fail_at_role((const TraceTable *)reader, ROLE_ARRIVAL, error);
 }
 
 // Anthropic's input_tokens leaves out what its cache supplied, which may be nearly all of a prompt.
-static void note_uncounted_cache(const TableReader *table, Notes *notes) {
+static void note_uncounted_cache(const TraceTable *table, Notes *notes) {
     const BoundColumn *roles = table->binding.roles;
     if (roles[ROLE_PREFIX_TOKENS].seen || !text_mentions(roles[ROLE_INPUT].name, "input"))
         return;
@@ -115,7 +115,7 @@ static void note_uncounted_cache(const TableReader *table, Notes *notes) {
 }
 
 static void add_notes(const FileReader *reader, Notes *notes) {
-    const TableReader *table = (const TableReader *)reader;
+    const TraceTable *table = (const TraceTable *)reader;
     const char *path = table->records->path;
     if (table->records->type->notes)
         table->records->type->notes(table->records, notes);
@@ -132,7 +132,7 @@ static void add_notes(const FileReader *reader, Notes *notes) {
 }
 
 static void close_table(FileReader *reader) {
-    TableReader *table = (TableReader *)reader;
+    TraceTable *table = (TraceTable *)reader;
     table->records->type->close(table->records);
     id_map_free(&table->session_starts);
     id_map_free(&table->session_pauses);
@@ -141,7 +141,7 @@ static void close_table(FileReader *reader) {
     free(table);
 }
 
-static void learn_facts(TableReader *table) {
+static void learn_facts(TraceTable *table) {
     const BoundColumn *roles = table->binding.roles;
     table->is_plain = roles[ROLE_ARRIVAL].seen;
     for (Role role = ROLE_CACHED; role < ROLE_COUNT; role++)
@@ -155,7 +155,7 @@ static void learn_facts(TableReader *table) {
     };
 }
 
-static bool check_tenant_column(const TableReader *table, Error *error) {
+static bool check_tenant_column(const TraceTable *table, Error *error) {
     return !*table->workload->trace_tenant || table->binding.roles[ROLE_TENANT].seen ||
            FAIL(error,
                 "%s: trace_tenant is set, but there is no tenant column; name one, as in "
@@ -166,7 +166,7 @@ static bool check_tenant_column(const TableReader *table, Error *error) {
 FileReader *table_reader_open(Records *records, const Workload *workload, Error *error) {
     if (!records)
         return NULL;
-    TableReader *table = NEW(TableReader, 1);
+    TraceTable *table = NEW(TraceTable, 1);
     table->base =
         (FileReader){.next = next, .locate = locate, .notes = add_notes, .close = close_table};
     table->workload = workload;

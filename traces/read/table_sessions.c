@@ -6,7 +6,7 @@
 #include <string.h>
 
 // Sixteen hexadecimal digits are how we write an id, and stand for themselves.
-static uint64_t id_in(const TableReader *table, Role role) {
+static uint64_t id_in(const TraceTable *table, Role role) {
     const char *text = cell_for(table, role);
     const size_t length = strlen(text);
     const uint64_t own =
@@ -15,7 +15,7 @@ static uint64_t id_in(const TableReader *table, Role role) {
 }
 
 // Where each turn has an id of its own, the session is named after the first.
-static uint64_t root_of(TableReader *table, uint64_t turn) {
+static uint64_t root_of(TraceTable *table, uint64_t turn) {
     if (!has_cell_for(table, ROLE_PARENT) || *cell_for(table, ROLE_PARENT) == '-')
         return turn;
     const uint64_t parent = id_in(table, ROLE_PARENT);
@@ -26,7 +26,7 @@ static uint64_t root_of(TableReader *table, uint64_t turn) {
     return root;
 }
 
-static bool read_pause_after(TableReader *table, TraceRow *row, Error *error) {
+static bool read_pause_after(TraceTable *table, TraceRow *row, Error *error) {
     const int64_t *pause = id_map_find(&table->session_pauses, row->session);
     row->follows = pause != NULL;
     row->think = pause ? *pause : 0;
@@ -39,7 +39,7 @@ static bool read_pause_after(TableReader *table, TraceRow *row, Error *error) {
 }
 
 // A turn that waits takes the time of the turn that did not, so that they are sorted together.
-static bool read_wait(TableReader *table, FileRow *file_row, Error *error) {
+static bool read_wait(TraceTable *table, FileRow *file_row, Error *error) {
     TraceRow *row = &file_row->row;
     const int64_t *start = id_map_find(&table->session_starts, row->session);
     if (table->binding.roles[ROLE_THINK_AFTER].seen) {
@@ -65,7 +65,7 @@ static bool read_wait(TableReader *table, FileRow *file_row, Error *error) {
     return true;
 }
 
-bool table_read_session(TableReader *table, FileRow *row, Error *error) {
+bool table_read_session(TraceTable *table, FileRow *row, Error *error) {
     if (!has_cell_for(table, ROLE_SESSION))
         return true;
     row->row.session = root_of(table, id_in(table, ROLE_SESSION));
@@ -73,7 +73,7 @@ bool table_read_session(TableReader *table, FileRow *row, Error *error) {
 }
 
 // BLIS says which it means in a header file of its own, but writes resets only among added turns.
-void table_learn_turns(TableReader *table) {
+void table_learn_turns(TraceTable *table) {
     const TurnInput given = table->workload->trace_turn_input;
     const BoundColumn *whole = &table->binding.roles[ROLE_WHOLE_INPUT];
     const bool is_open = (int)given == FIELD_UNSET;
@@ -83,7 +83,7 @@ void table_learn_turns(TableReader *table) {
         is_open && !table->adds_turns && table_formats[table->binding.format].may_add_turns;
 }
 
-int64_t table_whole_input(TableReader *table, const TraceRow *row, int32_t prefix_tokens,
+int64_t table_whole_input(TraceTable *table, const TraceRow *row, int32_t prefix_tokens,
                           int32_t whole_tokens) {
     int64_t tokens = whole_tokens ? whole_tokens : row->input_tokens + prefix_tokens;
     if (!row->session || !(table->adds_turns || (table->doubts_turns && !table->has_shorter_turn)))
@@ -96,7 +96,7 @@ int64_t table_whole_input(TableReader *table, const TraceRow *row, int32_t prefi
     return tokens;
 }
 
-void table_note_turns(const TableReader *table, Notes *notes) {
+void table_note_turns(const TraceTable *table, Notes *notes) {
     if (table->has_shorter_turn)
         notes_add(notes,
                   "%s: each turn's input is read as its whole prompt, though some are shorter than "
@@ -108,7 +108,7 @@ void table_note_turns(const TableReader *table, Notes *notes) {
                   table->records->path);
 }
 
-static bool read_hash_ids(TableReader *table, TraceRow *row, Error *error) {
+static bool read_hash_ids(TraceTable *table, TraceRow *row, Error *error) {
     const TableFormat *format = &table_formats[table->binding.format];
     const int64_t given = table->workload->trace_block_tokens;
     const BlockScheme scheme = {given == FIELD_UNSET ? format->block_tokens : given,
@@ -118,7 +118,7 @@ static bool read_hash_ids(TableReader *table, TraceRow *row, Error *error) {
     return prefix_from_hash_ids(cell_for(table, ROLE_HASH_IDS), scheme, row, error);
 }
 
-bool table_read_prefix(TableReader *table, TraceRow *row, int32_t prefix_tokens, Error *error) {
+bool table_read_prefix(TraceTable *table, TraceRow *row, int32_t prefix_tokens, Error *error) {
     const BoundColumn *roles = table->binding.roles;
     if (has_cell_for(table, ROLE_PREFIX_SPANS))
         return prefix_from_spans(cell_for(table, ROLE_PREFIX_SPANS), row, error) ||

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-typedef enum { STATUS_GOOD, STATUS_BAD, STATUS_UNKNOWN } Verdict;
+typedef enum { STATUS_GOOD, STATUS_BAD, STATUS_UNKNOWN } RowStatusKind;
 
 static bool starts_with_any(const char *text, const char *const *starts) {
     for (; *starts; starts++)
@@ -21,7 +21,7 @@ static bool mentions_any(const char *text, const char *const *words) {
     return false;
 }
 
-static Verdict judge_status(const char *status) {
+static RowStatusKind judge_status(const char *status) {
     static const char *const good[] = {"ok",       "succe",    "complete", "done", "finish",
                                        "stop",     "true",     "yes",      "2",    "length",
                                        "no error", "no_error", NULL};
@@ -34,14 +34,14 @@ static Verdict judge_status(const char *status) {
     return is_bad ? STATUS_BAD : STATUS_UNKNOWN;
 }
 
-static bool is_flagged(const TableReader *table) {
+static bool is_flagged(const TraceTable *table) {
     if (!has_cell_for(table, ROLE_ERROR))
         return false;
     const char *flag = cell_for(table, ROLE_ERROR);
     return strcasecmp(flag, "false") != 0 && !text_equal(flag, "0") && !text_equal(flag, "{}");
 }
 
-bool table_row_failed(TableReader *table) {
+bool table_row_failed(TraceTable *table) {
     if (is_flagged(table))
         return table->has_flagged_row = true;
     if (!has_cell_for(table, ROLE_STATUS))
@@ -49,13 +49,13 @@ bool table_row_failed(TableReader *table) {
     const char *status = cell_for(table, ROLE_STATUS);
     if (is_digit(*status) && column_name_is(table->binding.roles[ROLE_STATUS].name, "success"))
         return *status == '0';
-    const Verdict verdict = judge_status(status);
+    const RowStatusKind verdict = judge_status(status);
     if (verdict == STATUS_UNKNOWN && !*table->unknown_status)
         snprintf(table->unknown_status, sizeof table->unknown_status, "%s", status);
     return verdict == STATUS_BAD;
 }
 
-void table_note_statuses(const TableReader *table, Notes *notes) {
+void table_note_statuses(const TraceTable *table, Notes *notes) {
     const char *path = table->records->path;
     if (*table->unknown_status)
         notes_add(notes,

@@ -7,13 +7,13 @@
 #include <math.h>
 #include <string.h>
 
-static bool read_time(const TableReader *table, Role role, Timestamp *time, Error *error) {
+static bool read_time(const TraceTable *table, Role role, Timestamp *time, Error *error) {
     const BoundColumn *bound = &table->binding.roles[role];
     const Ticks unit = bound->unit ? bound->unit : TICKS_PER_S;
     return table->records->type->time(table->records, bound->column, unit, time, error);
 }
 
-OUT_OF_LINE bool table_read_duration(TableReader *table, Role role, Ticks *ticks, Error *error) {
+OUT_OF_LINE bool table_read_duration(TraceTable *table, Role role, Ticks *ticks, Error *error) {
     Timestamp time;
     if (!read_time(table, role, &time, error))
         return false;
@@ -26,7 +26,7 @@ OUT_OF_LINE bool table_read_duration(TableReader *table, Role role, Ticks *ticks
 }
 
 // A trace hardly begins on the stroke of midnight, so a whole number is no spreadsheet's date.
-static bool check_not_date(const TableReader *table, Role role, double number, Error *error) {
+static bool check_not_date(const TraceTable *table, Role role, double number, Error *error) {
     const char *text = cell_for(table, role), *name = table->binding.roles[role].name;
     name = *name ? name : "N";
     if (time_is_like_compact_date(time_bare_number(text)))
@@ -44,7 +44,7 @@ static bool check_not_date(const TableReader *table, Role role, double number, E
     return fail_at_role(table, role, error);
 }
 
-OUT_OF_LINE static bool learn_from_first(TableReader *table, Role role, Timestamp *time,
+OUT_OF_LINE static bool learn_from_first(TraceTable *table, Role role, Timestamp *time,
                                          Error *error) {
     BoundColumn *bound = &table->binding.roles[role];
     const bool is_bare = !isnan(time_bare_number(cell_for(table, role)));
@@ -66,12 +66,12 @@ OUT_OF_LINE static bool learn_from_first(TableReader *table, Role role, Timestam
     return true;
 }
 
-static bool passes_midnight(const TableReader *table, Role role, const Timestamp *time) {
+static bool passes_midnight(const TraceTable *table, Role role, const Timestamp *time) {
     return !time->has_date && table->last_time - time->ticks > (Int128)TICKS_PER_S * 12 * 3600 &&
            strchr(cell_for(table, role), ':');
 }
 
-static bool check_like_first(TableReader *table, Role role, const Timestamp *time, Error *error) {
+static bool check_like_first(TraceTable *table, Role role, const Timestamp *time, Error *error) {
     table->mixes_zones |= time->has_zone != table->is_zoned;
     if (time->has_date != table->is_dated)
         error_set(error, "'%.60s' %s a date, unlike the rows above; write all times one way",
@@ -83,11 +83,11 @@ static bool check_like_first(TableReader *table, Role role, const Timestamp *tim
     return fail_at_role(table, role, error);
 }
 
-static Role time_role(const TableReader *table) {
+static Role time_role(const TraceTable *table) {
     return table->binding.roles[ROLE_ARRIVAL].seen ? ROLE_ARRIVAL : ROLE_END;
 }
 
-static bool add_date(const TableReader *table, Role role, Timestamp *time, Error *error) {
+static bool add_date(const TraceTable *table, Role role, Timestamp *time, Error *error) {
     if (!table->binding.roles[ROLE_DATE].seen || time->has_date ||
         !strchr(cell_for(table, role), ':'))
         return true;
@@ -102,7 +102,7 @@ static bool add_date(const TableReader *table, Role role, Timestamp *time, Error
     return day.has_date || fail_at_role(table, ROLE_DATE, error);
 }
 
-bool table_read_arrival(TableReader *table, FileRow *row, Error *error) {
+bool table_read_arrival(TraceTable *table, FileRow *row, Error *error) {
     const Role role = time_role(table);
     Timestamp time;
     if (!read_time(table, role, &time, error) || !add_date(table, role, &time, error) ||
@@ -120,7 +120,7 @@ bool table_read_arrival(TableReader *table, FileRow *row, Error *error) {
     return true;
 }
 
-static void note_unit(const TableReader *table, Role role, Notes *notes) {
+static void note_unit(const TraceTable *table, Role role, Notes *notes) {
     const BoundColumn *bound = &table->binding.roles[role];
     const char *unit = !bound->unit || bound->unit == TICKS_PER_S ? "seconds"
                        : bound->unit == TICKS_PER_S / 1000        ? "milliseconds"
@@ -133,7 +133,7 @@ static void note_unit(const TableReader *table, Role role, Notes *notes) {
               role_names[role], *bound->name ? bound->name : "N", *unit == 's' ? "ms" : "s");
 }
 
-void table_note_times(const TableReader *table, Notes *notes) {
+void table_note_times(const TraceTable *table, Notes *notes) {
     const BoundColumn *latency = &table->binding.roles[ROLE_LATENCY];
     const bool by_end = table->has_first_time && time_role(table) == ROLE_END;
     if (table->unit_is_assumed)

@@ -2,10 +2,10 @@
 // is a perfect forecast.
 #pragma once
 
+#include "base/containers/id_map.h"
 #include "sim/observer.h"
 #include "sim/results/metrics.h"
 #include "sim/site/bill/rate.h"
-#include "traces/id_map.h"
 
 typedef struct {
     int64_t held, missed;

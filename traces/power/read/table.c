@@ -11,14 +11,14 @@ typedef struct {
     CsvReader *table;
     TableColumns columns;
     Ticks time_unit;
-} TableReader;
+} PowerTable;
 
 static bool knows_column(const char *name, const void *context) {
     (void)context;
     return power_name_find(name) != NULL;
 }
 
-static bool read_time(TableReader *reader, Timestamp *time, Error *error) {
+static bool read_time(PowerTable *reader, Timestamp *time, Error *error) {
     const int *of = reader->columns.of;
     if (of[ROLE_DATE] == NO_COLUMN)
         return csv_time(reader->table, of[ROLE_TIME], reader->time_unit, time, error);
@@ -28,7 +28,7 @@ static bool read_time(TableReader *reader, Timestamp *time, Error *error) {
     return csv_time_in(reader->table, of[ROLE_DATE], both, reader->time_unit, time, error);
 }
 
-static bool read_value(TableReader *reader, const ValueColumn *each, double *value, Error *error) {
+static bool read_value(PowerTable *reader, const ValueColumn *each, double *value, Error *error) {
     *value = NAN;
     if (value_is_missing(csv_cell(reader->table, each->column)))
         return true;
@@ -40,7 +40,7 @@ static bool read_value(TableReader *reader, const ValueColumn *each, double *val
             csv_fail_at(reader->table, each->column, error));
 }
 
-static bool read_row(TableReader *reader, Error *error) {
+static bool read_row(PowerTable *reader, Error *error) {
     const TableColumns *columns = &reader->columns;
     const bool has_time = columns->of[ROLE_TIME] != NO_COLUMN;
     Timestamp time;
@@ -62,7 +62,7 @@ static bool read_row(TableReader *reader, Error *error) {
     return true;
 }
 
-static bool start(TableReader *reader, Error *error) {
+static bool start(PowerTable *reader, Error *error) {
     Collector *collector = reader->collector;
     if (!table_columns_find(collector, reader->table, &reader->columns, error))
         return false;
@@ -82,7 +82,7 @@ static bool start(TableReader *reader, Error *error) {
 }
 
 // A logger that is stopped leaves half a row.
-static bool ends_cut_short(TableReader *reader) {
+static bool ends_cut_short(PowerTable *reader) {
     const int64_t line = csv_line_number(reader->table);
     Error later;
     if (!csv_row_is_cut(reader->table) || csv_next(reader->table, &later) != READ_END)
@@ -93,7 +93,7 @@ static bool ends_cut_short(TableReader *reader) {
     return true;
 }
 
-static bool read_rows(TableReader *reader, Error *error) {
+static bool read_rows(PowerTable *reader, Error *error) {
     ReadStatus status = csv_next(reader->table, error);
     if (status == READ_OK && !start(reader, error))
         return false;
@@ -106,8 +106,8 @@ static bool read_rows(TableReader *reader, Error *error) {
 bool power_read_table(Collector *collector, Input *input, Error *error) {
     collector->log->format = "table";
     const CsvOptions options = {.knows_column = knows_column, .spelling = collector->spelling};
-    TableReader reader = {.collector = collector,
-                          .table = csv_reader_open(input_twin(input), &options, error)};
+    PowerTable reader = {.collector = collector,
+                         .table = csv_reader_open(input_twin(input), &options, error)};
     if (!reader.table)
         return false;
     const bool ok = read_rows(&reader, error);

@@ -153,7 +153,7 @@ static bool seems_to_hold(const Finder *finder, int column, PowerRole role) {
 }
 
 // Of several columns that seem to hold readings, only those of the best kind are added up.
-typedef enum { KIND_NONE, KIND_CPU, KIND_TOTAL, KIND_PART, KIND_GPU } ColumnKind;
+typedef enum { KIND_NONE, KIND_CPU, KIND_TOTAL, KIND_PART, KIND_GPU } PowerColumnKind;
 
 static bool has_gpu_power(const Finder *finder) {
     const ValueColumn *first = finder->columns->values;
@@ -161,7 +161,7 @@ static bool has_gpu_power(const Finder *finder) {
            (first && first->role == ROLE_POWER && text_mentions(first->name, "gpu"));
 }
 
-static ColumnKind kind_of(const Finder *finder, int column, PowerRole role) {
+static PowerColumnKind kind_of(const Finder *finder, int column, PowerRole role) {
     const char *name = csv_column_name(finder->table, column);
     if (!seems_to_hold(finder, column, role))
         return KIND_NONE;
@@ -173,11 +173,11 @@ static ColumnKind kind_of(const Finder *finder, int column, PowerRole role) {
 }
 
 static void add_guessed(const Finder *finder, PowerRole role) {
-    ColumnKind best = KIND_TOTAL;
+    PowerColumnKind best = KIND_TOTAL;
     for (int i = 0; i < finder->width; i++)
         best = GREATER(best, kind_of(finder, i, role));
     for (int i = 0; i < finder->width; i++) {
-        const ColumnKind kind = kind_of(finder, i, role);
+        const PowerColumnKind kind = kind_of(finder, i, role);
         if (kind == best)
             add_value(finder, i, role);
         else if (kind)

@@ -1,12 +1,17 @@
-#include "traces/id_map.h"
+#include "base/containers/id_map.h"
 
+#include "base/hot_path.h"
 #include "base/memory.h"
-#include "base/random.h"
 
 #include <stdlib.h>
 
+// A small table is kept nearly empty, since a probe that meets another id is a mispredicted branch.
+// A large one is filled further, since its cost is memory.
+enum { LARGEST_SPARSE_SLOTS = 4096 };
+
+// Fibonacci hashing: the top bits of the id times 2^64 over the golden ratio.
 static size_t home_of(const IdMap *map, uint64_t id) {
-    return random_mix(id) & (map->capacity - 1);
+    return (size_t)(id * UINT64_C(0x9e3779b97f4a7c15) >> map->shift);
 }
 
 // The id's slot, or the empty one where it would go.
@@ -22,9 +27,12 @@ int64_t *id_map_find(const IdMap *map, uint64_t id) {
     return slot && slot->id ? &slot->value : NULL;
 }
 
-static void grow(IdMap *map) {
+OUT_OF_LINE static void grow(IdMap *map) {
     const IdMap old = *map;
     map->capacity = GREATER(2 * old.capacity, 16);
+    map->shift = __builtin_clzll(map->capacity) + 1;
+    map->most_count =
+        map->capacity <= LARGEST_SPARSE_SLOTS ? map->capacity / 8 : map->capacity / 3 * 2;
     map->slots = NEW(IdSlot, map->capacity);
     for (size_t i = 0; i < old.capacity; i++)
         if (old.slots[i].id)
@@ -33,7 +41,7 @@ static void grow(IdMap *map) {
 }
 
 int64_t *id_map_at(IdMap *map, uint64_t id) {
-    if (3 * map->count >= 2 * map->capacity)
+    if (map->count >= map->most_count)
         grow(map);
     IdSlot *slot = slot_for(map, id);
     if (!slot->id) {
@@ -44,11 +52,12 @@ int64_t *id_map_at(IdMap *map, uint64_t id) {
 }
 
 void id_map_remove(IdMap *map, uint64_t id) {
-    if (!id_map_find(map, id))
+    const IdSlot *slot = map->count ? slot_for(map, id) : NULL;
+    if (!slot || !slot->id)
         return;
     // Later entries move back into the hole, unless that would put them before their home.
     const size_t mask = map->capacity - 1;
-    size_t hole = (size_t)(slot_for(map, id) - map->slots);
+    size_t hole = (size_t)(slot - map->slots);
     for (size_t at = (hole + 1) & mask; map->slots[at].id; at = (at + 1) & mask) {
         if (((at - home_of(map, map->slots[at].id)) & mask) >= ((at - hole) & mask)) {
             map->slots[hole] = map->slots[at];

@@ -1,6 +1,6 @@
+#include "base/containers/id_map.h"
 #include "base/random.h"
 #include "tests/support/support.h"
-#include "traces/id_map.h"
 
 Test(id_map, agrees_with_an_array_under_random_changes) {
     enum { IDS = 300 };

@@ -12,7 +12,8 @@ typedef struct {
 // Starts zeroed.
 typedef struct {
     IdSlot *slots;
-    size_t count, capacity;
+    size_t count, most_count, capacity;
+    int shift; // 64 less the bits of a slot's index
 } IdMap;
 
 // NULL if the id is absent. An address lasts until the map next changes.
