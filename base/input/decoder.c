@@ -3,6 +3,7 @@
 #include "base/memory.h"
 
 #include <errno.h>
+#include <iconv.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -10,15 +11,14 @@
 
 enum { CHUNK_BYTES = 32 << 10, SNIFF_BYTES = 8, GZIP_WINDOW_BITS = 16 + MAX_WBITS };
 
-typedef enum { ENCODING_UNKNOWN, ENCODING_UTF8, ENCODING_UTF16_LE, ENCODING_UTF16_BE } Encoding;
-
 struct Decoder {
     int file;
     off_t offset;
     unsigned char *packed; // NULL unless the file is gzipped
     z_stream zip;
     bool mid_member;
-    Encoding encoding;
+    bool has_begun;
+    iconv_t utf16;                   // NULL for UTF-8
     unsigned char held[SNIFF_BYTES]; // unpacked, but not yet decoded
     size_t held_count;
 };
@@ -38,6 +38,8 @@ Decoder *decoder_new(int file) {
 void decoder_free(Decoder *decoder) {
     if (decoder->packed)
         inflateEnd(&decoder->zip);
+    if (decoder->utf16)
+        iconv_close(decoder->utf16);
     free(decoder->packed);
     free(decoder);
 }
@@ -126,56 +128,39 @@ static bool detect_encoding(Decoder *decoder, Error *error) {
         return false;
     const bool marked_le = start[0] == 0xff && start[1] == 0xfe;
     const bool marked_be = start[0] == 0xfe && start[1] == 0xff;
-    decoder->encoding = ENCODING_UTF8;
-    if (marked_le || (start[0] && !start[1] && start[2] && !start[3]))
-        decoder->encoding = ENCODING_UTF16_LE;
-    else if (marked_be || (!start[0] && start[1] && !start[2] && start[3]))
-        decoder->encoding = ENCODING_UTF16_BE;
+    const bool is_le = marked_le || (start[0] && !start[1] && start[2] && !start[3]);
+    if (is_le || marked_be || (!start[0] && start[1] && !start[2] && start[3])) {
+        iconv_t utf16 = iconv_open("UTF-8", is_le ? "UTF-16LE" : "UTF-16BE");
+        if ((intptr_t)utf16 == -1)
+            return FAIL(error, "this system cannot read UTF-16; save the file as UTF-8");
+        decoder->utf16 = utf16;
+    }
+    decoder->has_begun = true;
     const size_t mark = marked_le || marked_be ? 2 : memcmp(start, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
     hold(decoder, start + mark, (size_t)count - mark);
     return true;
 }
 
-size_t utf8_put(uint32_t code, char *out) {
-    static const uint32_t lead[] = {0, 0, 0xc0, 0xe0, 0xf0};
-    const size_t length = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
-    for (size_t i = length - 1; i > 0; i--, code >>= 6)
-        out[i] = (char)(0x80 | (code & 0x3f));
-    out[0] = (char)(lead[length] | code);
-    return length;
-}
-
-static uint32_t unit_at(const Decoder *decoder, const unsigned char *bytes) {
-    const bool little = decoder->encoding == ENCODING_UTF16_LE;
-    return (uint32_t)bytes[little] << 8 | bytes[!little];
-}
-
+// Half of a surrogate pair, as a text cut to a length may end in, becomes a question mark.
 static ssize_t read_utf16(Decoder *decoder, char *out, size_t room, Error *error) {
     unsigned char wide[CHUNK_BYTES];
     const ssize_t count = read_unpacked(decoder, wide, LESSER(sizeof wide, room / 2), error);
     if (count <= 0)
         return count;
-    size_t used = 0, written = 0;
-    while (used + 2 <= (size_t)count) {
-        uint32_t code = unit_at(decoder, wide + used);
-        const bool paired = code >= 0xd800 && code < 0xdc00;
-        if (paired && used + 4 > (size_t)count)
-            break;
-        if (paired)
-            code = utf16_join(code, unit_at(decoder, wide + used + 2));
-        used += paired ? 4 : 2;
-        written += utf8_put(code, out + written);
-    }
-    hold(decoder, wide + used, (size_t)count - used);
-    if (!written)
+    char *from = (char *)wide, *to = out;
+    size_t left = (size_t)count;
+    for (; iconv(decoder->utf16, &from, &left, &to, &room) == (size_t)-1 && errno == EILSEQ;
+         from += 2, left -= 2, room--)
+        *to++ = '?';
+    hold(decoder, (unsigned char *)from, left);
+    if (to == out)
         error_set(error, "the UTF-16 text is cut short; copy the file again");
-    return written ? (ssize_t)written : -1;
+    return to > out ? to - out : -1;
 }
 
 ssize_t decoder_read(Decoder *decoder, char *out, size_t room, Error *error) {
-    if (decoder->encoding == ENCODING_UNKNOWN && !detect_encoding(decoder, error))
+    if (!decoder->has_begun && !detect_encoding(decoder, error))
         return -1;
-    if (decoder->encoding == ENCODING_UTF8)
-        return read_unpacked(decoder, (unsigned char *)out, room, error);
-    return read_utf16(decoder, out, room, error);
+    return decoder->utf16 ? read_utf16(decoder, out, room, error)
+                          : read_unpacked(decoder, (unsigned char *)out, room, error);
 }

@@ -15,10 +15,3 @@ Decoder *decoder_new(int file);
 void decoder_free(Decoder *decoder);
 // Gives the number of bytes written: 0 at the end, -1 on failure. The error names no path.
 ssize_t decoder_read(Decoder *decoder, char *out, size_t room, Error *error);
-
-// Writes a character, and gives its length: at most 4.
-size_t utf8_put(uint32_t code, char *out);
-
-static inline uint32_t utf16_join(uint32_t high, uint32_t low) {
-    return 0x10000 + ((high & 0x3ff) << 10 | (low & 0x3ff));
-}

@@ -1,10 +1,10 @@
 #include "base/input/json_scanner.h"
 
 #include "base/input/decimal.h"
-#include "base/input/decoder.h"
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -136,35 +136,15 @@ static bool step_within(JsonScanner *scanner, char closer) {
     return false;
 }
 
-static uint32_t hex_at(const char *text) {
-    char digits[5] = {0};
-    for (size_t i = 0; i < 4 && isxdigit((unsigned char)text[i]); i++)
-        digits[i] = text[i];
-    return digits[3] ? (uint32_t)strtoul(digits, NULL, 16) : 0;
-}
-
-// Appends what the escape at `at` stands for, and gives its length.
-static size_t add_escape(Text *text, const char *at) {
-    static const char letters[] = "bfnrt", meanings[] = "\b\f\n\r\t";
-    uint32_t code = at[1] == 'u' ? hex_at(at + 2) : 0;
-    if (!code) {
-        const char *letter = strchr(letters, at[1]);
-        text_add_bytes(text, letter ? &meanings[letter - letters] : &at[1], 1);
-        return 2;
-    }
-    const bool paired =
-        code >> 10 == 0xd800 >> 10 && at[6] == '\\' && at[7] == 'u' && hex_at(at + 8);
-    char bytes[4];
-    text_add_bytes(text, bytes, utf8_put(paired ? utf16_join(code, hex_at(at + 8)) : code, bytes));
-    return paired ? 12 : 6;
-}
-
-static void add_unescaped(Text *text, const char *at, const char *end) {
-    for (const char *escape = NULL; (escape = memchr(at, '\\', (size_t)(end - at)));) {
-        text_add_bytes(text, at, (size_t)(escape - at));
-        at = escape + add_escape(text, escape);
-    }
-    text_add_bytes(text, at, (size_t)(end - at));
+// jansson undoes the escapes. What it refuses, such as the \U of C:\Users, stays as it is written.
+static void add_string(Text *text, const char *quoted, size_t length) {
+    json_t *plain =
+        memchr(quoted, '\\', length) ? json_loadb(quoted, length, JSON_DECODE_ANY, NULL) : NULL;
+    if (plain)
+        text_add_bytes(text, json_string_value(plain), json_string_length(plain));
+    else
+        text_add_bytes(text, quoted + 1, length - 2);
+    json_decref(plain);
 }
 
 static bool scan_string(JsonScanner *scanner, Text *text) {
@@ -177,7 +157,7 @@ static bool scan_string(JsonScanner *scanner, Text *text) {
     if (scanner->at[length] != '"')
         return SCAN_FAIL(scanner, "a string is never closed; is the file cut short?");
     if (text)
-        add_unescaped(text, scanner->at + 1, scanner->at + length);
+        add_string(text, scanner->at, length + 1);
     scanner->at += length + 1;
     return true;
 }

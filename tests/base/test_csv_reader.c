@@ -99,3 +99,21 @@ Test(csv_reader, a_damaged_row_is_refused_with_its_line) {
                                (CsvOptions){.knows_column = knows, .allow_short_rows = true}),
                      "1 2|");
 }
+
+// Long lines without quotes are split without libcsv.
+Test(csv_reader, a_long_line_has_the_cells_of_the_same_line_in_quotes) {
+    enum { LONG_CELL = 70 };
+    const char *const lines[] = {"%0*d,,x y,", " %0*d , ,x y  ,  ", "\"%0*d\",\"\",\"x y\",\"\""};
+    for (size_t i = 0; i < sizeof lines / sizeof *lines; i++) {
+        Text text = {0};
+        text_add(&text, "a,b,c,d\n");
+        text_add(&text, lines[i], LONG_CELL, 7);
+        Error error;
+        Input *input = input_open(scratch_file("t.csv", keep(text_take(&text))), NO_SPOOL, &error);
+        CsvReader *table = csv_reader_open(input, &(CsvOptions){0}, &error);
+        cr_assert_eq(csv_next(table, &error), READ_OK, "%s", error.message);
+        cr_assert(strlen(csv_cell(table, 0)) == LONG_CELL && !*csv_cell(table, 1) &&
+                  text_equal(csv_cell(table, 2), "x y") && !*csv_cell(table, 3));
+        csv_reader_close(table);
+    }
+}

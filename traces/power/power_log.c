@@ -2,61 +2,13 @@
 
 #include "base/memory.h"
 #include "base/quantity.h"
-#include "traces/power/read/formats.h"
+#include "traces/power/collector.h"
 #include "traces/time/text.h"
 
 #include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-
-typedef bool FormatReader(Collector *collector, Input *input, Error *error);
-
-// Blank lines and titles may come first, so several lines have a say.
-static bool choose_reader(Input *input, FormatReader **reader, Error *error) {
-    enum { LINES_SEEN = 20 };
-    Slice text;
-    if (!input_peek(input, 4096, &text, error))
-        return false;
-    *reader = power_read_table;
-    const char *line = text.chars + strspn(text.chars, " \t\r\n");
-    if (text_starts_with(line, "//") || text_starts_with(line, "```json") || *line == '{' ||
-        (*line == '[' && line[1 + strspn(line + 1, " \t\r\n")] == '{'))
-        *reader = power_read_json;
-    for (int seen = 0; seen < LINES_SEEN && *line && *reader == power_read_table; seen++) {
-        if (power_is_dmon_header(line))
-            *reader = power_read_dmon;
-        else if (power_is_scrape_line(line))
-            *reader = power_read_scrape;
-        line += strcspn(line, "\r\n");
-        line += strspn(line, " \t\r\n");
-    }
-    return true;
-}
-
-bool power_log_read(const char *path, const PowerLogOptions *options, PowerLog *log, Error *error) {
-    *log = (PowerLog){0};
-    int spool = NO_SPOOL;
-    Input *input = input_spool(path, &spool, error) ? input_open(path, spool, error) : NULL;
-    FormatReader *reader = NULL;
-    bool ok = input && choose_reader(input, &reader, error);
-    const bool names_columns = options->time_column || options->gpu_column ||
-                               options->power_columns || options->energy_columns;
-    if (ok && names_columns && reader != power_read_table)
-        ok = FAIL(error,
-                  "%s: only a table's columns can be chosen; leave out the --...-column flags",
-                  input_name(input));
-    if (ok) {
-        Collector collector = collector_new(log, options, input_name(input));
-        ok = reader(&collector, input, error) && collector_finish(&collector, error);
-        collector_free(&collector);
-    }
-    input_close(input);
-    if (spool != NO_SPOOL)
-        close(spool);
-    return ok;
-}
 
 void power_device_free(const PowerDevice *device) {
     free(device->name);
