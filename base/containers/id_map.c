@@ -5,10 +5,6 @@
 
 #include <stdlib.h>
 
-// A small table is kept nearly empty, since a probe that meets another id is a mispredicted branch.
-// A large one is filled further, since its cost is memory.
-enum { LARGEST_SPARSE_SLOTS = 4096 };
-
 // Fibonacci hashing: the top bits of the id times 2^64 over the golden ratio.
 static size_t home_of(const IdMap *map, uint64_t id) {
     return (size_t)(id * UINT64_C(0x9e3779b97f4a7c15) >> map->shift);
@@ -31,8 +27,6 @@ OUT_OF_LINE static void grow(IdMap *map) {
     const IdMap old = *map;
     map->capacity = GREATER(2 * old.capacity, 16);
     map->shift = __builtin_clzll(map->capacity) + 1;
-    map->most_count =
-        map->capacity <= LARGEST_SPARSE_SLOTS ? map->capacity / 8 : map->capacity / 3 * 2;
     map->slots = NEW(IdSlot, map->capacity);
     for (size_t i = 0; i < old.capacity; i++)
         if (old.slots[i].id)
@@ -41,7 +35,7 @@ OUT_OF_LINE static void grow(IdMap *map) {
 }
 
 int64_t *id_map_at(IdMap *map, uint64_t id) {
-    if (map->count >= map->most_count)
+    if (3 * map->count >= 2 * map->capacity)
         grow(map);
     IdSlot *slot = slot_for(map, id);
     if (!slot->id) {

@@ -12,7 +12,7 @@ typedef struct {
 // Starts zeroed.
 typedef struct {
     IdSlot *slots;
-    size_t count, most_count, capacity;
+    size_t count, capacity;
     int shift; // 64 less the bits of a slot's index
 } IdMap;
 

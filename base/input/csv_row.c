@@ -81,7 +81,7 @@ static void clear(CsvRow *row) {
 // libcsv takes about twenty instructions a byte, which tells on long cells such as prefix_spans. A
 // long line without quotes or tabs has nothing in it to parse but its separators.
 static bool split_plain(CsvRow *row, Slice line) {
-    if (line.length < LONG_LINE_BYTES || strpbrk(line.chars, "\"\t"))
+    if (line.length < LONG_LINE_BYTES || strchr(line.chars, '"') || strchr(line.chars, '\t'))
         return false;
     const int separator = csv_get_delim(&row->parser);
     char *cell = line.chars;

@@ -93,8 +93,9 @@ static char peek_past_space(JsonScanner *scanner) {
 }
 
 char json_scan_peek(JsonScanner *scanner) {
+    scanner->at += *scanner->at == ' ';
     const char letter = *scanner->at;
-    if (letter > '/' && letter != '`' && !scanner->failed)
+    if (((letter > '/' && letter != '`') || letter == '"' || letter == ',') && !scanner->failed)
         return letter;
     return peek_past_space(scanner);
 }

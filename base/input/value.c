@@ -7,9 +7,9 @@
 #include <strings.h>
 
 bool value_is_missing(const char *text) {
-    static const char *const words[] = {"", "-", "--", "n/a", "na", "#n/a", "null", "none", "nan"};
-    if (is_digit(*text))
-        return false;
+    static const char *const words[] = {"-", "--", "n/a", "na", "#n/a", "null", "none", "nan"};
+    if (is_digit(*text) || !*text)
+        return !*text;
     for (size_t i = 0; i < COUNT_OF(words); i++)
         if (strcasecmp(text, words[i]) == 0)
             return true;

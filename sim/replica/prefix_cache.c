@@ -1,3 +1,11 @@
+// The cached spans form a tree, with each prompt a path from the root:
+//
+//     root -- system prompt -- question A -- answer A
+//                           `- question B
+//
+// Most spans have one child, which they point to, so caching a new prompt needs no hashing. A
+// sequence holds a whole path and lets it go from its end, so a span is always evicted before its
+// parent. Spans live in one array, and name one another by their places in it.
 #include "sim/replica/prefix_cache.h"
 
 #include "base/hot_path.h"
@@ -6,12 +14,14 @@
 
 #include <stdlib.h>
 
-// One PrefixSpan's leading blocks. A span is pinned or evicted as one run, to save an entry a
-// block.
+enum { ROOT = 0, NO_SPAN = 0 };
+
+// One PrefixSpan's leading blocks, pinned or evicted as one run.
 struct CachedSpan {
-    uint64_t key; // 0 for blocks that nobody can ask for
+    uint64_t key; // 0 for blocks that nobody can ask for, which are not in the tree
     int64_t blocks;
     int32_t holders;
+    uint32_t parent, child, later_children;
     uint32_t older, newer; // in the ring of idle spans; `newer` also links the unused places
 };
 
@@ -24,16 +34,31 @@ static int32_t blocks_within(const Prefix *prefix, size_t index, int32_t blocks)
     return LESSER(start_block(prefix, index + 1), blocks) - start_block(prefix, index);
 }
 
-// The same id at another place in a prompt names other blocks.
-static uint64_t key_of(const Prefix *prefix, size_t index) {
-    const uint64_t scatter = UINT64_C(0xbf58476d1ce4e5b9);
-    const uint64_t key = prefix->spans[index].id + scatter * (uint64_t)start_block(prefix, index);
+// Never 0.
+static uint64_t join_key(uint64_t id, uint64_t number) {
+    const uint64_t scatter = UINT64_C(0xbf58476d1ce4e5b9), key = id + scatter * number;
     return key ? key : scatter / 2;
 }
 
+// The same id at another place in a prompt names other blocks.
+static uint64_t key_of(const Prefix *prefix, size_t index) {
+    return join_key(prefix->spans[index].id, (uint64_t)start_block(prefix, index));
+}
+
+static uint64_t later_key(uint32_t parent, uint64_t key) {
+    return join_key(key, (uint64_t)parent << 32);
+}
+
+static uint32_t find_child(const PrefixCache *cache, uint32_t parent, uint64_t key) {
+    const CachedSpan *span = &cache->spans[parent];
+    if (span->child && cache->spans[span->child].key == key)
+        return span->child;
+    const int64_t *place =
+        span->later_children ? id_map_find(&cache->later_children, later_key(parent, key)) : NULL;
+    return place ? (uint32_t)*place : NO_SPAN;
+}
+
 static uint32_t new_span(PrefixCache *cache, uint64_t key) {
-    if (!cache->spans)
-        (void)APPEND(cache->spans, cache->span_count);
     uint32_t place = cache->first_unused;
     if (place) {
         cache->first_unused = cache->spans[place].newer;
@@ -43,6 +68,30 @@ static uint32_t new_span(PrefixCache *cache, uint64_t key) {
     }
     cache->spans[place] = (CachedSpan){.key = key};
     return place;
+}
+
+static uint32_t add_child(PrefixCache *cache, uint32_t parent, uint64_t key) {
+    const uint32_t place = new_span(cache, key);
+    cache->spans[place].parent = parent;
+    if (!cache->spans[parent].child) {
+        cache->spans[parent].child = place;
+    } else {
+        cache->spans[parent].later_children++;
+        *id_map_at(&cache->later_children, later_key(parent, key)) = place;
+    }
+    return place;
+}
+
+static void remove_span(PrefixCache *cache, uint32_t place) {
+    CachedSpan *span = &cache->spans[place], *parent = &cache->spans[span->parent];
+    if (parent->child == place) {
+        parent->child = NO_SPAN;
+    } else if (span->key) {
+        parent->later_children--;
+        id_map_remove(&cache->later_children, later_key(span->parent, span->key));
+    }
+    span->newer = cache->first_unused;
+    cache->first_unused = place;
 }
 
 static void leave_idle_ring(PrefixCache *cache, const CachedSpan *span) {
@@ -62,63 +111,80 @@ static void join_idle_ring(PrefixCache *cache, uint32_t place) {
 
 PrefixHit prefix_cache_find(const PrefixCache *cache, const Prefix *prefix, int32_t most_blocks) {
     PrefixHit hit = {0};
-    for (size_t i = 0; i < prefix->count && hit.blocks < most_blocks; i++) {
+    uint32_t place = ROOT;
+    for (size_t i = 0; cache->spans && i < prefix->count && hit.blocks < most_blocks; i++) {
         const int32_t wanted = blocks_within(prefix, i, most_blocks);
         if (wanted <= 0)
             continue;
-        const int64_t *place = id_map_find(&cache->places, key_of(prefix, i));
-        const CachedSpan *span = place ? &cache->spans[*place] : NULL;
-        const int32_t found = span ? (int32_t)LESSER(span->blocks, wanted) : 0;
+        if (!(place = find_child(cache, place, key_of(prefix, i))))
+            break;
+        const CachedSpan *span = &cache->spans[place];
+        const int32_t found = (int32_t)LESSER(span->blocks, wanted);
         hit.blocks += found;
-        hit.pinned_blocks += span && span->holders ? found : 0;
+        hit.pinned_blocks += span->holders ? found : 0;
         if (found < wanted)
             break;
     }
     return hit;
 }
 
-static void hold_span(PrefixCache *cache, uint64_t key, int32_t blocks, bool is_new_holder) {
-    int64_t *place = id_map_at(&cache->places, key);
-    const bool is_known = *place;
-    if (!is_known)
-        *place = new_span(cache, key);
-    CachedSpan *span = &cache->spans[*place];
-    if (is_known && !span->holders) {
+static uint32_t hold_child(PrefixCache *cache, uint32_t parent, uint64_t key) {
+    uint32_t place = find_child(cache, parent, key);
+    if (!place) {
+        place = add_child(cache, parent, key);
+    } else if (!cache->spans[place].holders) {
         // What lies beyond the holder's need is dropped, since pinning it would take memory.
-        leave_idle_ring(cache, span);
-        span->blocks = 0;
+        leave_idle_ring(cache, &cache->spans[place]);
+        cache->spans[place].blocks = 0;
     }
-    span->holders += is_new_holder;
-    cache->saved_blocks -= GREATER(blocks - span->blocks, 0);
-    span->blocks = GREATER(span->blocks, blocks);
+    cache->spans[place].holders++;
+    return place;
+}
+
+// The span that holds this block.
+static size_t span_with(const Prefix *prefix, int32_t block) {
+    size_t low = 0;
+    for (size_t high = block ? prefix->count - 1 : 0; low < high;) {
+        const size_t middle = (low + high + 1) / 2;
+        if (start_block(prefix, middle) <= block)
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    return low;
 }
 
 OUT_OF_LINE HOT_PATH void prefix_cache_hold(PrefixCache *cache, Sequence *sequence,
                                             int32_t blocks) {
     const Prefix *prefix = sequence->request.prefix;
+    const int32_t held = sequence->held_blocks;
     blocks = LESSER(blocks, start_block(prefix, prefix->count));
-    if (blocks <= sequence->held_blocks)
+    if (blocks <= held)
         return;
-    size_t index = (size_t)GREATER(sequence->held_spans - 1, 0);
-    for (; index < prefix->count && start_block(prefix, index) < blocks; index++) {
+    if (!cache->spans)
+        (void)APPEND(cache->spans, cache->span_count);
+    uint32_t place = (uint32_t)sequence->held_spans;
+    int64_t pinned = 0;
+    for (size_t index = span_with(prefix, held); start_block(prefix, index) < blocks; index++) {
         const int32_t inside = blocks_within(prefix, index, blocks);
-        if (inside > 0)
-            hold_span(cache, key_of(prefix, index), inside, index >= (size_t)sequence->held_spans);
+        if (inside <= 0)
+            continue;
+        if (start_block(prefix, index) >= held)
+            place = hold_child(cache, place, key_of(prefix, index));
+        CachedSpan *span = &cache->spans[place];
+        pinned += GREATER(inside - span->blocks, 0);
+        span->blocks = GREATER(span->blocks, inside);
     }
-    cache->saved_blocks += blocks - sequence->held_blocks;
-    sequence->held_spans = (int32_t)index;
+    cache->saved_blocks += blocks - held - pinned;
+    sequence->held_spans = (int32_t)place;
     sequence->held_blocks = blocks;
 }
 
-OUT_OF_LINE HOT_PATH void prefix_cache_release(PrefixCache *cache, Sequence *sequence) {
-    const Prefix *prefix = sequence->request.prefix;
-    for (size_t index = (size_t)sequence->held_spans; index-- > 0;) {
-        if (blocks_within(prefix, index, sequence->held_blocks) <= 0)
-            continue;
-        const uint32_t place = (uint32_t)*id_map_at(&cache->places, key_of(prefix, index));
-        CachedSpan *span = &cache->spans[place];
-        if (--span->holders == 0) {
-            cache->saved_blocks += span->blocks;
+void prefix_cache_release(PrefixCache *cache, Sequence *sequence) {
+    for (uint32_t place = (uint32_t)sequence->held_spans; place != ROOT;
+         place = cache->spans[place].parent) {
+        if (--cache->spans[place].holders == 0) {
+            cache->saved_blocks += cache->spans[place].blocks;
             join_idle_ring(cache, place);
         }
     }
@@ -146,10 +212,7 @@ OUT_OF_LINE HOT_PATH static void evict(PrefixCache *cache, int64_t idle_blocks) 
             return;
         }
         leave_idle_ring(cache, span);
-        if (span->key)
-            id_map_remove(&cache->places, span->key);
-        span->newer = cache->first_unused;
-        cache->first_unused = oldest;
+        remove_span(cache, oldest);
     }
 }
 
@@ -159,7 +222,7 @@ void prefix_cache_trim(PrefixCache *cache, int64_t idle_blocks) {
 }
 
 void prefix_cache_free(PrefixCache *cache) {
-    id_map_free(&cache->places);
+    id_map_free(&cache->later_children);
     free(cache->spans);
     *cache = (PrefixCache){0};
 }

@@ -9,8 +9,8 @@ typedef struct CachedSpan CachedSpan;
 
 // Starts zeroed.
 typedef struct {
-    IdMap places;      // each named span's index in `spans`
-    CachedSpan *spans; // the first is no span, and joins the ends of the ring of idle ones
+    CachedSpan *spans;    // the first is the tree's root, and joins the ends of the idle ring
+    IdMap later_children; // the places of spans that are not their parent's `child`
     size_t span_count;
     uint32_t first_unused; // of the places that evicted spans left; 0 for none
     int64_t idle_blocks;

@@ -16,9 +16,10 @@ uint64_t id_from_text(const char *text, size_t length) {
 }
 
 static bool separates_ids(char letter) {
-    return letter <= ' '
-               ? letter > 0
-               : letter == ',' || letter == '[' || letter == ']' || letter == '"' || letter == ';';
+    static const bool marks[UCHAR_MAX + 1] = {
+        ['\t'] = true, ['\n'] = true, ['\r'] = true, [' '] = true, [','] = true,
+        [';'] = true,  ['"'] = true,  ['['] = true,  [']'] = true};
+    return marks[(unsigned char)letter];
 }
 
 // Moves past the next id in the list, and gives it as id_from_text would; 0 at the end.
@@ -30,13 +31,14 @@ static uint64_t next_id(const char **list) {
     uint64_t hash = HASH_START;
     for (; is_digit(*end); end++) // nearly every id is a whole number
         hash = hash_bytes(hash, end, 1);
-    const char *digits_end = end;
+    if (end > start && *end == ',') {
+        *list = end + 1;
+        return id_join(0, hash);
+    }
     while (*end && !separates_ids(*end))
         end++;
     *list = end;
-    if (end == start)
-        return 0;
-    return end == digits_end ? id_join(0, hash) : id_from_text(start, (size_t)(end - start));
+    return end > start ? id_from_text(start, (size_t)(end - start)) : 0;
 }
 
 static bool fail_block_count(size_t count, BlockScheme scheme, const TraceRow *row, Error *error) {
@@ -85,10 +87,9 @@ static uint64_t scan_digits(const char *text, uint64_t base, const char **end) {
 }
 
 HOT_PATH bool prefix_from_spans(const char *list, TraceRow *row, Error *error) {
-    size_t count = 0;
-    for (const char *at = list; (at = strchr(at, ':')); at++)
-        count++;
-    Prefix *prefix = row->prefix = prefix_new(count);
+    enum { USUAL_PAIR_BYTES = 20 };
+    size_t room = strlen(list) / USUAL_PAIR_BYTES + 1;
+    Prefix *prefix = row->prefix = prefix_new(room);
     uint64_t last_end = 0;
     for (const char *end = NULL; *list; list = end) {
         const uint64_t id = scan_digits(list, 16, &end);
@@ -97,6 +98,9 @@ HOT_PATH bool prefix_from_spans(const char *list, TraceRow *row, Error *error) {
             end++;
         if (end_token <= last_end || end_token > INT32_MAX)
             return FAIL(error, "cannot read '%.40s'; write ID:END pairs with rising ends", list);
+        if (prefix->count == room)
+            prefix = row->prefix =
+                memory_resize(prefix, 1, sizeof *prefix + (room *= 2) * sizeof *prefix->spans);
         prefix->spans[prefix->count++] = (PrefixSpan){id, (int32_t)end_token};
         last_end = end_token;
     }
