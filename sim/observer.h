@@ -4,14 +4,6 @@
 #include "sim/replica/pricing.h"
 #include "sim/replica/sequence.h"
 
-typedef enum {
-    FATE_COMPLETED,
-    FATE_TOO_LONG,
-    FATE_QUEUE_FULL,
-    FATE_TIMED_OUT,
-    FATE_COUNT,
-} Fate;
-
 typedef struct {
     const Sequence *sequence;
     Fate fate;
@@ -41,3 +33,9 @@ typedef struct {
     // Polled now and then; true ends the run with an error.
     bool (*should_stop)(void *user);
 } Observer;
+
+// Sets `error` if the observer wants the run to end.
+static inline bool observer_stops(const Observer *observer, Error *error) {
+    return observer->should_stop && observer->should_stop(observer->user) &&
+           !FAIL(error, "interrupted");
+}

@@ -1,230 +1,277 @@
 #include "sim/sim.h"
 
+#include "base/hot_path.h"
 #include "base/memory.h"
-#include "sim/fleet/dispatch.h"
-#include "sim/replica/power_state.h"
 #include "sim/results/collect.h"
-#include "sim/state.h"
 
-#include <math.h>
 #include <stdlib.h>
 
-static bool open_sources(Sim *sim, bool sort_first, Error *error) {
-    const SimConfig *config = sim->config;
-    for (size_t i = 0; i < config->tenant_count; i++) {
-        const TenantConfig *tenant = &config->tenants[i];
-        SourceOptions options = tenant_source_options(config, i);
-        options.sort_first = sort_first;
-        sim->tenants[i].source = source_open(&tenant->workload, &options, error);
-        if (!sim->tenants[i].source)
-            return false;
-        if (isfinite(tenant->workload.duration_s))
-            sim->least_duration =
-                GREATER(sim->least_duration, ticks_from_s(tenant->workload.duration_s));
-    }
-    return true;
-}
+enum { ARRIVALS_BETWEEN_CHECKS = 1 << 16 };
 
-static void build_fleet(Sim *sim) {
-    const SimConfig *config = sim->config;
-    for (size_t i = 0; i < config->pool_count; i++) {
-        pool_init(&sim->pools[i], sim, (int32_t)i, sim->replica_count);
-        sim->replica_count += (int32_t)config->pools[i].max_replicas;
-    }
-    const size_t count = (size_t)sim->replica_count;
-    sim->replicas = NEW(Replica *, count);
-    sim->to_plan = NEW(Replica *, count);
-    sim->leap_ends = min_tree_new(count);
-    sim->timers = min_tree_new(count);
-    for (const Pool *pool = sim->pools; pool < sim->pools + config->pool_count; pool++)
-        for (int32_t i = 0; i < pool->config->max_replicas; i++)
-            sim->replicas[pool->first_replica_id + i] = &pool->replicas[i];
-    sim->site = site_new(sim);
-    for (int32_t id = 0; id < sim->replica_count; id++)
-        power_state_start(sim->replicas[id]);
-}
+struct Sim {
+    Fleet fleet;
+    Traffic traffic;
+    Site *site;
+    Recorder recorder;
+    Observer observer;
+    Agenda agenda;
+    Ticks next_control; // changes, the window's edges, the site and autoscalers
+    Ticks next_sample;  // of the site's meters
+};
 
 static void find_next_control(Sim *sim) {
-    const Ticks site_wake = site_next_wake(sim->site);
-    Ticks next = LESSER(sim->window.next_edge, site_wake);
-    if (sim->changes_done < sim->change_count)
-        next = LESSER(next, sim->changes[sim->changes_done].at);
-    for (size_t i = 0; i < sim->config->pool_count; i++)
-        next = LESSER(next, sim->pools[i].next_autoscale);
-    sim->next_control = next;
+    const Ticks site_wake = site_next_wake(sim->site), scaling = fleet_next_autoscale(&sim->fleet);
+    sim->next_control = LESSER(sim->recorder.next_edge, LESSER(site_wake, scaling));
+    if (sim->agenda.done < sim->agenda.count)
+        sim->next_control = LESSER(sim->next_control, sim->agenda.changes[sim->agenda.done].at);
 }
 
 void sim_change(Sim *sim, const Change *change) {
-    changes_insert(&sim->changes, &sim->change_count, change);
+    changes_insert(&sim->agenda.changes, &sim->agenda.count, change);
     find_next_control(sim);
+}
+
+// The observer sees the steps inside the metrics' window.
+static void start_keeping_steps(Sim *sim) {
+    Fleet *fleet = &sim->fleet;
+    for (size_t i = 0; i < fleet->config->pool_count; i++)
+        fleet->pools[i].log.keeps_steps = sim->observer.on_steps && fleet->window.is_open;
+}
+
+static void show_steps(Sim *sim) {
+    for (size_t i = 0; sim->observer.on_steps && i < sim->fleet.config->pool_count; i++) {
+        Logbook *log = &sim->fleet.pools[i].log;
+        for (const StepRun *run = log->runs; run < log->runs + log->run_count; run++)
+            sim->observer.on_steps(sim->observer.user, (int32_t)i, &run->step, &run->leap,
+                                   run->steps);
+        log->run_count = 0;
+    }
 }
 
 Sim *sim_new(const SimConfig *config, const Observer *observer, bool sort_first, Error *error) {
     Sim *sim = NEW(Sim, 1);
-    sim->config = config;
     sim->observer = observer ? *observer : (Observer){0};
-    sim->tenants = NEW(Tenant, config->tenant_count);
-    sim->pools = NEW(Pool, config->pool_count);
-    window_init(sim);
-    build_fleet(sim);
-    if (!open_sources(sim, sort_first, error)) {
+    fleet_init(&sim->fleet, config);
+    if (!traffic_open(&sim->traffic, config, sort_first, error)) {
         sim_free(sim);
         return NULL;
     }
+    sim->site = site_new(&sim->fleet, &sim->traffic, &sim->observer);
+    recorder_init(&sim->recorder, &sim->fleet, &sim->traffic, sim->site);
+    start_keeping_steps(sim);
+    fleet_start(&sim->fleet);
     for (size_t i = 0; i < config->change_count; i++)
-        changes_insert(&sim->changes, &sim->change_count, &config->changes[i]);
+        changes_insert(&sim->agenda.changes, &sim->agenda.count, &config->changes[i]);
     find_next_control(sim);
-    dispatch_look_ahead(sim);
+    traffic_look_ahead(&sim->traffic, &sim->fleet);
     return sim;
 }
 
 void sim_free(Sim *sim) {
-    dispatch_free(sim);
-    for (size_t i = 0; i < sim->config->tenant_count; i++)
-        if (sim->tenants[i].source)
-            source_close(sim->tenants[i].source);
-    for (size_t i = 0; i < sim->config->pool_count; i++)
-        pool_free(&sim->pools[i]);
-    site_free(sim->site);
-    window_free(&sim->window);
-    min_tree_free(&sim->leap_ends);
-    min_tree_free(&sim->timers);
-    free(sim->tenants);
-    free(sim->pools);
-    free(sim->replicas);
-    free(sim->to_plan);
-    free(sim->changes);
+    traffic_close(&sim->traffic, &sim->fleet);
+    if (sim->site) {
+        recorder_free(&sim->recorder);
+        site_free(sim->site);
+    }
+    fleet_free(&sim->fleet);
+    free(sim->agenda.changes);
     free(sim);
 }
 
-void sim_check_source(Sim *sim, size_t tenant) {
-    const SourceStatus status = source_status(sim->tenants[tenant].source, &sim->error);
-    sim->has_failed |= status != SOURCE_OK;
-    sim->is_unsorted |= status == SOURCE_UNSORTED;
+// Gives whether the run has failed, for this reason or another.
+static bool poll_observer(Sim *sim) {
+    return sim->fleet.has_failed |= observer_stops(&sim->observer, &sim->fleet.error);
 }
 
-void sim_fail_out_of_time(Sim *sim) {
-    sim->has_failed = !FAIL(&sim->error,
-                            "the run passes the clock's range of %d days; offer less work, or "
-                            "give the fleet more capacity",
-                            LONGEST_RUN_S / 86400);
+// Shows each request that has ended to all who count it, and gives it back to its workload.
+HOT_PATH OUT_OF_LINE static void hand_on_requests(Sim *sim) {
+    Fleet *fleet = &sim->fleet;
+    for (Sequence *sequence = fleet->ended.first, *next = NULL; sequence; sequence = next) {
+        next = sequence->next;
+        RequestEnd end = {sequence,       sequence->fate,    fleet->now,
+                          sequence->pool, sequence->replica, false};
+        end.met_slo = request_meets_slo(&end, &fleet->config->tenants[sequence->tenant].slo);
+        recorder_count(&sim->recorder, &end);
+        site_on_request(sim->site, &end);
+        if (sim->observer.on_request)
+            sim->observer.on_request(sim->observer.user, &end);
+        traffic_give_back(&sim->traffic, fleet, sequence);
+    }
+    fleet->ended = (SequenceList){0};
+    sim->next_control = LESSER(sim->next_control, sim->recorder.next_edge);
 }
 
-bool sim_poll(Sim *sim) {
-    if (sim->observer.should_stop && sim->observer.should_stop(sim->observer.user))
-        sim->has_failed = !FAIL(&sim->error, "interrupted");
-    return sim->has_failed;
+static void hand_on_ended(Sim *sim) {
+    if (sim->fleet.ended.first)
+        hand_on_requests(sim);
+}
+
+static void route(Sim *sim, Sequence *sequence) {
+    Pool *pool = fleet_choose_pool(&sim->fleet, sequence);
+    if (pool) {
+        const int32_t chosen = pool_route(pool, &sequence->request);
+        const int32_t index = site_reroute(sim->site, pool, chosen, sequence->request.priority);
+        fleet_admit(&sim->fleet, &pool->members[index], sequence);
+    }
+    hand_on_ended(sim);
+}
+
+static void take_request(Sim *sim, size_t tenant, Ticks now) {
+    Sequence *sequence = traffic_take(&sim->traffic, tenant);
+    if (now >= sim->recorder.counts_arrivals_from)
+        sequence->share = (int16_t)(tenant * PRIORITY_COUNT + sequence->request.priority);
+    const Ticks release = site_release_time(sim->site, sequence, now);
+    if (release > now)
+        heap_push(&sim->fleet.transfers, release, sequence);
+    else
+        route(sim, sequence);
+}
+
+static void take_requests(Sim *sim, size_t tenant, Ticks now) {
+    const Traffic *traffic = &sim->traffic;
+    const int64_t ended_before = traffic->arrivals - traffic->in_flight;
+    while (!sim->fleet.has_failed && source_peek(traffic->sources[tenant]) <= now) {
+        take_request(sim, tenant, now);
+        // One tick may hold any number of arrivals, so the checks between ticks are not enough.
+        if (traffic->arrivals % ARRIVALS_BETWEEN_CHECKS == 0 && !poll_observer(sim))
+            traffic_check(traffic, &sim->fleet, tenant,
+                          traffic->arrivals - traffic->in_flight - ended_before);
+    }
+}
+
+// A rejection may release another request at once, hence the outer loop.
+static void take_arrivals(Sim *sim, Ticks now) {
+    Fleet *fleet = &sim->fleet;
+    do {
+        while (heap_least_key(&fleet->transfers) == now) {
+            Sequence *sequence = heap_pop(&fleet->transfers);
+            if (!sequence->brings_kv) // it was deferred
+                sequence->request.arrival = now;
+            route(sim, sequence);
+        }
+        for (size_t i = 0; i < fleet->config->tenant_count; i++)
+            take_requests(sim, i, now);
+        traffic_look_ahead(&sim->traffic, fleet);
+    } while (fleet->next_arrival <= now && !fleet->has_failed);
 }
 
 static void apply_change(Sim *sim, const Change *change) {
     if (change_is_for_pools(change)) {
-        for (size_t i = 0; i < sim->config->pool_count; i++)
-            if (change_reaches(change, i))
-                pool_apply_change(&sim->pools[i], change);
+        fleet_apply_change(&sim->fleet, change);
     } else if (change->kind == CHANGE_LOAD) {
-        for (size_t i = 0; i < sim->config->tenant_count; i++)
+        for (size_t i = 0; i < sim->fleet.config->tenant_count; i++)
             if (change_reaches(change, i))
-                source_set_load(sim->tenants[i].source, change->value.value, change->at);
-        dispatch_look_ahead(sim);
+                source_set_load(sim->traffic.sources[i], change->value.value, change->at);
+        traffic_look_ahead(&sim->traffic, &sim->fleet);
     } else {
         site_apply_change(sim->site, change);
     }
 }
 
 static void run_controls(Sim *sim, Ticks now) {
-    if (sim->window.next_edge == now)
-        window_on_edge(sim, now);
-    while (sim->changes_done < sim->change_count && sim->changes[sim->changes_done].at <= now)
-        apply_change(sim, &sim->changes[sim->changes_done++]);
-    if (site_next_wake(sim->site) == now)
-        site_wake(sim->site, now);
-    for (size_t i = 0; i < sim->config->pool_count; i++)
-        if (sim->pools[i].next_autoscale == now)
-            pool_autoscale(&sim->pools[i], now);
+    Agenda *agenda = &sim->agenda;
+    if (sim->recorder.next_edge == now) {
+        recorder_pass_edge(&sim->recorder);
+        start_keeping_steps(sim);
+    }
+    while (agenda->done < agenda->count && agenda->changes[agenda->done].at <= now)
+        apply_change(sim, &agenda->changes[agenda->done++]);
+    if (site_next_wake(sim->site) == now && site_wake(sim->site))
+        sim->next_sample = now;
+    fleet_autoscale(&sim->fleet);
     find_next_control(sim);
 }
 
-// A replica's plan depends on no other's, so their order does not matter.
-static void plan_replicas(Sim *sim, Ticks now) {
-    while (sim->to_plan_count) {
-        Replica *replica = sim->to_plan[--sim->to_plan_count];
-        replica->awaits_plan = false;
-        replica_plan(replica, now);
-    }
+// Reading the site's meters may rouse its controllers.
+static void read_meters(Sim *sim, bool is_pause) {
+    const Ticks now = sim->fleet.now;
+    if (is_pause)
+        site_show_until(sim->site, now, sim->next_control == now);
+    else
+        sim->next_sample = site_sample_until(sim->site, now, sim->next_control == now);
+    const Ticks site_wake = site_next_wake(sim->site);
+    sim->next_control = LESSER(sim->next_control, site_wake);
 }
 
 static void run_tick(Sim *sim, Ticks now) {
-    sim->now = now;
+    Fleet *fleet = &sim->fleet;
+    fleet->now = now;
     if (sim->next_sample <= now) {
-        sim->next_sample = site_sample_until(sim->site, now);
-        if (sim->has_failed)
+        read_meters(sim, false);
+        if (fleet->has_failed)
             return;
     }
-    while (min_tree_least_key(&sim->leap_ends) == now)
-        replica_end_leap(sim->replicas[min_tree_least_slot(&sim->leap_ends)], now);
+    if (min_tree_least_key(&fleet->leap_ends) == now) {
+        fleet_end_leaps(fleet);
+        hand_on_ended(sim);
+    }
     if (sim->next_control == now)
         run_controls(sim, now);
-    while (min_tree_least_key(&sim->timers) == now)
-        power_state_on_timer(sim->replicas[min_tree_least_slot(&sim->timers)], now);
-    if (sim->next_arrival == now)
-        dispatch_arrivals(sim, now);
+    if (min_tree_least_key(&fleet->timers) == now) {
+        fleet_run_timers(fleet);
+        hand_on_ended(sim);
+    }
+    if (fleet->next_arrival == now)
+        take_arrivals(sim, now);
     // A rejection may have ended a steady state; that is settled before any step begins.
-    if (sim->next_control != now)
-        plan_replicas(sim, now);
+    if (fleet->to_plan_count && sim->next_control != now)
+        fleet_plan(fleet);
+    show_steps(sim);
 }
 
 static Ticks next_event(const Sim *sim) {
+    const Fleet *fleet = &sim->fleet;
     const Ticks of_replicas =
-        LESSER(min_tree_least_key(&sim->leap_ends), min_tree_least_key(&sim->timers));
-    const Ticks of_fleet = LESSER(sim->next_control, sim->next_arrival);
-    return LESSER(of_replicas, of_fleet);
+        LESSER(min_tree_least_key(&fleet->leap_ends), min_tree_least_key(&fleet->timers));
+    const Ticks of_others = LESSER(sim->next_control, fleet->next_arrival);
+    return LESSER(of_replicas, of_others);
 }
 
 // Not known until the last request has ended.
 static Ticks end_of_run(const Sim *sim) {
-    if (sim->window.is_closed)
-        return sim->now;
-    const bool has_drained = !sim->in_flight && sim->next_arrival == TICKS_NEVER;
-    return has_drained ? GREATER(sim->last_end, sim->least_duration) : TICKS_NEVER;
+    const Traffic *traffic = &sim->traffic;
+    if (sim->recorder.is_closed)
+        return sim->fleet.now;
+    const bool has_drained = !traffic->in_flight && sim->fleet.next_arrival == TICKS_NEVER;
+    return has_drained ? GREATER(traffic->last_end, traffic->least_duration) : TICKS_NEVER;
 }
 
 SimStatus sim_advance(Sim *sim, Ticks until, Error *error) {
+    Fleet *fleet = &sim->fleet;
     // A tick may visit every replica, as the autoscaler's do, so large fleets are polled sooner.
-    const uint32_t poll_mask = sim->replica_count > 10000 ? (1U << 6) - 1 : (1U << 14) - 1;
-    for (uint32_t ticks_run = 1; !sim->has_failed; ticks_run++) {
+    const uint32_t poll_mask = fleet->replica_count > 10000 ? (1U << 6) - 1 : (1U << 14) - 1;
+    for (uint32_t ticks_run = 1; !fleet->has_failed; ticks_run++) {
         const Ticks next = next_event(sim), end = end_of_run(sim);
         if (next >= LESSER(until, end) && LESSER(until, end) <= TICKS_LAST) {
-            sim->now = GREATER(sim->now, LESSER(until, end));
-            if (end <= until)
-                site_sample_until(sim->site, sim->now);
-            else
-                site_show_until(sim->site, sim->now);
-            if (sim->has_failed)
+            fleet->now = GREATER(fleet->now, LESSER(until, end));
+            read_meters(sim, until < end);
+            if (fleet->has_failed)
                 break;
             return end <= until ? SIM_DONE : SIM_RUNNING;
         }
         if (next > TICKS_LAST)
-            sim_fail_out_of_time(sim);
-        else if ((ticks_run & poll_mask) || !sim_poll(sim))
+            fleet_fail_out_of_time(fleet);
+        else if ((ticks_run & poll_mask) || !poll_observer(sim))
             run_tick(sim, next);
     }
-    *error = sim->error;
-    return sim->is_unsorted ? SIM_UNSORTED : SIM_FAILED;
+    *error = fleet->error;
+    return sim->traffic.is_unsorted ? SIM_UNSORTED : SIM_FAILED;
 }
 
 bool sim_finish(Sim *sim, Results *results, Error *error) {
-    site_sample_until(sim->site, sim->now);
-    for (int32_t id = 0; id < sim->replica_count; id++)
-        replica_catch_up(sim->replicas[id], sim->now);
-    return results_collect(sim, results, error);
+    read_meters(sim, false);
+    fleet_catch_up(&sim->fleet);
+    hand_on_ended(sim);
+    show_steps(sim);
+    return results_collect(&sim->recorder, &sim->agenda, results, error);
 }
 
 Ticks sim_now(const Sim *sim) {
-    return sim->now;
+    return sim->fleet.now;
 }
 
 const Pool *sim_pool(const Sim *sim, size_t index) {
-    return &sim->pools[index];
+    return &sim->fleet.pools[index];
 }
 
 const Site *sim_site(const Sim *sim) {
@@ -233,8 +280,8 @@ const Site *sim_site(const Sim *sim) {
 
 Usage sim_usage(const Sim *sim) {
     Usage total = {0};
-    for (size_t i = 0; i < sim->config->pool_count; i++) {
-        const Usage usage = pool_usage(&sim->pools[i], sim->now);
+    for (size_t i = 0; i < sim->fleet.config->pool_count; i++) {
+        const Usage usage = pool_usage(&sim->fleet.pools[i], sim->fleet.now);
         usage_add(&total, &usage, 1);
     }
     return total;

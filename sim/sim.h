@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/config/config.h"
+#include "sim/fleet/usage.h"
 #include "sim/observer.h"
 #include "sim/results/results.h"
 

@@ -2,8 +2,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
-#include "sim/replica/scheduler.h"
-#include "sim/state.h"
+#include "sim/fleet/pool.h"
 
 const PoolConfig *pool_config(const Pool *pool) {
     return pool->config;
@@ -18,7 +17,7 @@ int32_t pool_in_service(const Pool *pool) {
 }
 
 const Replica *pool_replica(const Pool *pool, int32_t index) {
-    return &pool->replicas[index];
+    return &pool->members[index].replica;
 }
 
 int64_t pool_requests(const Pool *pool) {
@@ -39,7 +38,7 @@ int32_t pool_first_below(const Pool *pool, int64_t requests) {
 }
 
 int64_t pool_max_num_seqs(const Pool *pool) {
-    return pool->seats;
+    return pool->batch_limits.seats;
 }
 
 int32_t pool_draw(const Pool *pool, int64_t key, int32_t draw, int32_t count) {
@@ -49,7 +48,7 @@ int32_t pool_draw(const Pool *pool, int64_t key, int32_t draw, int32_t count) {
 }
 
 const Pool *replica_pool(const Replica *replica) {
-    return replica->pool;
+    return ((const Member *)replica)->pool;
 }
 
 int32_t replica_requests(const Replica *replica) {
@@ -61,9 +60,9 @@ static Ticks earlier_unanswered(Ticks arrival, const Sequence *sequence) {
 }
 
 // Those handed over or preempted wait here between two tokens.
-static Ticks stalled_since(const Replica *replica, Ticks now) {
-    for (int rank = 0; rank < PRIORITY_COUNT; rank++) {
-        const Sequence *first = replica->resuming[rank].first;
+static Ticks stalled_since(const Rank *rank, Ticks now) {
+    for (int priority = 0; priority < PRIORITY_COUNT; priority++) {
+        const Sequence *first = rank->resuming[priority].first;
         if (first && first->generated)
             now = LESSER(now, first->last_token);
     }
@@ -71,17 +70,17 @@ static Ticks stalled_since(const Replica *replica, Ticks now) {
 }
 
 ReplicaLoad replica_load(const Replica *replica, Ticks now) {
-    const Batch *batch = &replica->batch;
-    const Leap *leap = &replica->leap;
-    const Governing *governing = &replica->governing;
+    const Rank *rank = &replica->lane.rank;
+    const Batch *batch = &rank->batch;
+    const Leap *leap = &replica->lane.leap;
     const int64_t done = leap_steps_done(leap, now);
-    int64_t backlog = replica->waiting_tokens;
+    int64_t backlog = rank->waiting_tokens;
     for (const Sequence *sequence = batch->prefilling.first; sequence; sequence = sequence->next)
         backlog += sequence_prompt_backlog(sequence);
     Ticks oldest = earlier_unanswered(now, batch->prefilling.first);
-    for (int rank = 0; rank < PRIORITY_COUNT; rank++)
-        oldest = earlier_unanswered(earlier_unanswered(oldest, replica->waiting[rank].first),
-                                    replica->resuming[rank].first);
+    for (int priority = 0; priority < PRIORITY_COUNT; priority++)
+        oldest = earlier_unanswered(earlier_unanswered(oldest, rank->waiting[priority].first),
+                                    rank->resuming[priority].first);
     return (ReplicaLoad){
         .waiting = replica->requests - batch_size(batch),
         .running = batch_size(batch),
@@ -89,37 +88,37 @@ ReplicaLoad replica_load(const Replica *replica, Ticks now) {
         .context = batch_context(batch, done),
         .prompt_backlog = backlog,
         .oldest_wait_s = ticks_to_s(now - oldest),
-        .stall_s = ticks_to_s(now - stalled_since(replica, now)),
-        .worst_ttft_s = ticks_to_s(governing->worst_ttft),
-        .prompt_tokens = governing->prompt_tokens,
-        .decode_steps = governing->decode_steps + done,
-        .decoding_s = ticks_to_s(governing->decoding_ticks + leap_ticks(leap, done)),
+        .stall_s = ticks_to_s(now - stalled_since(rank, now)),
+        .worst_ttft_s = ticks_to_s(rank->worst_ttft),
+        .prompt_tokens = replica->prompt_tokens,
+        .decode_steps = rank->decode_steps + done,
+        .decoding_s = ticks_to_s(rank->decoding_ticks + leap_ticks(leap, done)),
     };
 }
 
 static ReplicaStatus resting_status(const Replica *replica) {
-    const Pool *pool = replica->pool;
-    ReplicaStatus status = {.gpu_w = (double)replica->rest_mw / 1e3,
-                            .clock_mhz = pool->pricing.mhz[0]};
+    ReplicaStatus status = {.gpu_w = (double)replica_rest_mw(replica) / 1e3,
+                            .clock_mhz = replica->spec->pricing.mhz[0]};
     if (replica->readiness == REPLICA_READY)
-        status.clock_mhz = pool->pricing.mhz[replica->limit.clock];
+        status.clock_mhz = replica->spec->pricing.mhz[replica->limit.clock];
     else if (replica->readiness == REPLICA_WAKING)
         status.phase = PHASE_WAKING;
     else
-        status.phase = replica->index < pool->in_service ? PHASE_PARKED : PHASE_OUT_OF_SERVICE;
+        status.phase = replica->is_in_service ? PHASE_PARKED : PHASE_OUT_OF_SERVICE;
     return status;
 }
 
 ReplicaStatus replica_status(const Replica *replica, Ticks now) {
-    if (replica->is_resting)
+    if (replica_is_resting(replica))
         return resting_status(replica);
-    const Leap *leap = &replica->leap;
+    const Leap *leap = &replica->lane.leap;
     const int64_t done = leap_steps_done(leap, now),
                   step = LESSER(done, GREATER(leap->steps - 1, 0));
     const double active_j = energy_to_j(leap->first.active + leap->first.active_growth * step);
     return (ReplicaStatus){
         .phase = leap->prompt_tokens ? PHASE_PREFILL : PHASE_DECODE,
-        .kv_fraction = (double)batch_pages(&replica->batch, done) / (double)replica->batch.kv.pages,
+        .kv_fraction = (double)batch_pages(&replica->lane.rank.batch, done) /
+                       (double)replica->lane.rank.batch.kv.pages,
         .clock_mhz = leap->clock_mhz,
         .gpu_w = (double)leap->idle_mw / 1e3 +
                  active_j / ticks_to_s(leap->first.ticks + leap->first.ticks_growth * step),
@@ -128,22 +127,22 @@ ReplicaStatus replica_status(const Replica *replica, Ticks now) {
 }
 
 static double forecast_s(const Replica *replica, const Step *step, int32_t clock) {
-    Limit limit = {replica->limit.cap_mw, LESSER(clock, replica->pool->limit.clock)};
+    Limit limit = {replica->limit.cap_mw, LESSER(clock, replica->limits[LIMITER_POOL].clock)};
     Leap leap = {.steps = 1};
-    pricing_choose(&replica->pool->pricing, step, limit, clock, &leap);
+    pricing_choose(&replica->spec->pricing, step, limit, clock, &leap);
     return ticks_to_s(leap.first.ticks);
 }
 
 double replica_forecast_decode_s(const Replica *replica, int32_t decoders, int64_t context,
                                  int32_t clock) {
-    const int64_t windowed = LESSER(context, decoders * replica->batch.kv.window);
+    const int64_t windowed = LESSER(context, decoders * replica->lane.rank.batch.kv.window);
     Step step;
-    pricing_decode_step(&replica->pool->pricing, decoders, context, windowed, &step);
+    pricing_decode_step(&replica->spec->pricing, decoders, context, windowed, &step);
     return forecast_s(replica, &step, clock);
 }
 
 double replica_forecast_prefill_s(const Replica *replica, int32_t prompt_tokens, int32_t clock) {
-    const int64_t window = replica->batch.kv.window;
+    const int64_t window = replica->lane.rank.batch.kv.window;
     const Step step = {
         .shape = {.tokens = prompt_tokens,
                   .sequences = 1,

@@ -1,20 +1,37 @@
 #!/bin/sh
-# Fails if a folder includes a header from one that is not below it.
+# Fails if a folder, or a part of sim/, includes a header from one that is not below it.
 set -eu
 status=0
+# allow PATHS PATTERN: every header of ours that PATHS include must begin with PATTERN.
 allow() {
-    folder=$1
-    if grep -rnE '^ *# *include +"[^"]*/' "$folder" | grep -vE "include +\"($folder|$2)/[^.]"; then
-        echo "$folder/ may include only from: $2" >&2
+    # shellcheck disable=SC2086 # PATHS is a list
+    if grep -rnE '^ *# *include +"[^"]*/' $1 | grep -vE "include +\"($2)(/[^.]|\.h\")"; then
+        echo "$1 may include only from: $2" >&2
         status=1
     fi
 }
 allow base 'base'
-allow models 'base'
-allow traces 'base'
-allow sim 'base|models|traces'
-allow scenarios 'base|models|traces|sim'
-allow report 'base|models|traces|sim'
-allow studies 'base|models|traces|sim|scenarios|report'
-allow cli 'base|models|traces|sim|scenarios|report|studies'
+allow models 'base|models'
+allow traces 'base|traces'
+
+below='base|models|traces'
+allow sim/policies "$below|sim/(policies|policy|view|row_control)"
+below="$below|sim/(config|policy|row_control|energy)"
+allow 'sim/config sim/policy.[ch] sim/row_control.h sim/energy.h sim/view.h' "$below"
+below="$below|sim/replica"
+allow 'sim/replica sim/observer.h' "$below"
+below="$below|sim/(fleet|observer)"
+allow sim/fleet "$below"
+below="$below|sim/view"
+allow sim/view.c "$below"
+below="$below|sim/site"
+allow sim/site "$below"
+allow sim/results "$below|sim/results"
+
+below='base|models|traces|sim'
+allow sim "$below"
+allow scenarios "$below|scenarios"
+allow report "$below|report"
+allow studies "$below|scenarios|report|studies"
+allow cli "$below|scenarios|report|studies|cli"
 exit $status

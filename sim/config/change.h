@@ -26,6 +26,12 @@ typedef struct {
     Amount value;   // NaN lifts a cap or a lock
 } Change;
 
+// A run's changes, in order of time.
+typedef struct {
+    Change *changes;
+    size_t count, done;
+} Agenda;
+
 // What can be changed, by ChangeKind.
 extern const Field change_fields[];
 

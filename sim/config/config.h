@@ -3,7 +3,7 @@
 
 #include "sim/config/change.h"
 #include "sim/config/pool_config.h"
-#include "sim/site/site_config.h"
+#include "sim/config/site/site_config.h"
 #include "traces/source.h"
 
 enum { MOST_POOLS = 64, MOST_TENANTS = 64 };

@@ -51,7 +51,7 @@ struct PoolConfig {
     double kv_transfer_bytes_per_s, kv_transfer_latency_s;
     Toggle kv_transfer_overlap;
 
-    double gpu_price, gpu_life_years, gpu_hourly_price; // see sim/site/bill/bill_config.h
+    double gpu_price, gpu_life_years, gpu_hourly_price; // see sim/config/site/bill_config.h
 
     // Worked out by pool_resolve and config_link.
     Deployment deployment, draft;
@@ -80,6 +80,8 @@ int64_t pool_gpus(const PoolConfig *pool);
 double pool_tokens_per_step(const PoolConfig *pool);
 // A replica with no process on its GPUs, and its cold start.
 Parking pool_unloaded(const PoolConfig *pool);
+// The nodes' power when `gpus` cards draw `gpu_w` between them; a part-filled node counts pro rata.
+double node_power_w(const Gpu *gpu, int64_t gpus, double gpu_w);
 
 static inline int64_t kv_blocks_for(int64_t tokens) {
     return (int64_t)((uint64_t)(tokens + KV_BLOCK_TOKENS - 1) / KV_BLOCK_TOKENS);

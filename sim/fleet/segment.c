@@ -1,44 +1,45 @@
 #include "sim/fleet/segment.h"
 
-#include "sim/fleet/pool.h"
-
-static void count_rest(Segment *segment, const Replica *replica, int64_t sign) {
-    const int64_t gpus = sign * segment->pool->config->tensor_parallel_size;
-    segment->resting_at_zero +=
-        (replica->tally.total - (Energy)replica->rest_mw * replica->rest_since) * gpus;
-    segment->resting_mw += replica->rest_mw * gpus;
-}
-
-void segment_add_replica(Segment *segment, Replica *replica) {
-    replica->previous_busy = NULL;
-    replica->next_busy = segment->busy;
+static void join_busy(Segment *segment, Member *member) {
+    member->previous_busy = NULL;
+    member->next_busy = segment->busy;
     if (segment->busy)
-        segment->busy->previous_busy = replica;
-    segment->busy = replica;
+        segment->busy->previous_busy = member;
+    segment->busy = member;
 }
 
-void segment_mark_resting(Segment *segment, Replica *replica) {
-    *(replica->previous_busy ? &replica->previous_busy->next_busy : &segment->busy) =
-        replica->next_busy;
-    if (replica->next_busy)
-        replica->next_busy->previous_busy = replica->previous_busy;
-    count_rest(segment, replica, 1);
+static void leave_busy(Segment *segment, const Member *member) {
+    *(member->previous_busy ? &member->previous_busy->next_busy : &segment->busy) =
+        member->next_busy;
+    if (member->next_busy)
+        member->next_busy->previous_busy = member->previous_busy;
 }
 
-void segment_mark_busy(Segment *segment, Replica *replica) {
-    segment_add_replica(segment, replica);
-    count_rest(segment, replica, -1);
+void segment_recount(Member *member, Ticks now) {
+    Segment *segment = member->segment;
+    const Replica *replica = &member->replica;
+    if (member->is_busy) {
+        leave_busy(segment, member);
+    } else {
+        segment->resting.at_zero -= member->resting.at_zero;
+        segment->resting.mw -= member->resting.mw;
+    }
+    member->is_busy = !replica_is_resting(replica);
+    if (member->is_busy) {
+        join_busy(segment, member);
+        return;
+    }
+    const int64_t gpus = segment->config->tensor_parallel_size, mw = replica_rest_mw(replica);
+    member->resting =
+        (RestingSum){(replica_energy(replica, now) - (Energy)mw * now) * gpus, mw * gpus};
+    segment->resting.at_zero += member->resting.at_zero;
+    segment->resting.mw += member->resting.mw;
 }
 
 Energy segment_energy(const Segment *segment, Ticks now) {
     Energy busy = 0;
-    for (const Replica *replica = segment->busy; replica; replica = replica->next_busy)
-        busy += replica_energy(replica, now);
-    return segment->resting_at_zero + (Energy)segment->resting_mw * now +
-           busy * segment->pool->config->tensor_parallel_size;
-}
-
-double node_power_w(const Gpu *gpu, int64_t gpus, double gpu_w) {
-    return gpu->node_fixed_w * (double)gpus / (double)gpu->gpus_per_node +
-           gpu->node_gpu_factor * gpu_w;
+    for (const Member *member = segment->busy; member; member = member->next_busy)
+        busy += replica_energy(&member->replica, now);
+    return segment->resting.at_zero + (Energy)segment->resting.mw * now +
+           busy * segment->config->tensor_parallel_size;
 }

@@ -1,25 +1,40 @@
-// The GPUs of one pool that stand in one row. Those at rest draw constant power and are summed in
-// advance, so a meter pays only for the replicas that are busy.
+// A segment is the GPUs of one pool that stand in one row. Those at rest draw constant power and
+// are summed in advance, so a meter pays only for the replicas that are busy.
 #pragma once
 
 #include "sim/replica/replica.h"
 
-struct Segment {
-    const Pool *pool;
+typedef struct Member Member;
+
+// GPUs at rest have used at_zero + mw x time.
+typedef struct {
+    Energy at_zero;
+    int64_t mw;
+} RestingSum;
+
+typedef struct {
+    const PoolConfig *config;
     int64_t gpus;
-    int32_t first_replica, replica_count; // indexes in the pool
-    // The resting GPUs have used resting_at_zero + resting_mw x time.
-    Energy resting_at_zero;
-    int64_t resting_mw;
-    Replica *busy;
+    RestingSum resting;
+    Member *busy;
+} Segment;
+
+// A replica in its place in the fleet.
+struct Member {
+    Replica replica; // first, so that a view of the replica leads here
+    Pool *pool;
+    int32_t id, index; // in the fleet and in the pool
+    bool awaits_plan;
+    bool is_starting; // brought into service, and not yet awake
+    void *governor_state;
+
+    Segment *segment;
+    bool is_busy;
+    RestingSum resting; // its part of the segment's
+    Member *previous_busy, *next_busy;
 };
 
-// A replica is added as busy. Each of the others reads the rest that is starting or ending.
-void segment_add_replica(Segment *segment, Replica *replica);
-void segment_mark_resting(Segment *segment, Replica *replica);
-void segment_mark_busy(Segment *segment, Replica *replica);
-
+// After the replica's rest has begun, ended or changed.
+void segment_recount(Member *member, Ticks now);
 // Of all its GPUs since time zero, for any time from the last event up to the next.
 Energy segment_energy(const Segment *segment, Ticks now);
-// The nodes' power when `gpus` cards draw `gpu_w` between them; a part-filled node counts pro rata.
-double node_power_w(const Gpu *gpu, int64_t gpus, double gpu_w);

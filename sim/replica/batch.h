@@ -1,8 +1,17 @@
-// The sequences that a replica is running, and the KV pages that they take.
+// The sequences that are running, and the KV pages that they take.
 //
-// Those that decode advance together, so one counter, `progress`, moves them all. Their contexts
-// are kept as sums, their ends in a heap, and their KV blocks as a count for each position within
-// a block. Nothing here walks the batch.
+// Every decoder gains a token in each step, so one counter, `progress`, moves them all, and no step
+// has to visit them. A decoder's own counts stand still from when it joins until it leaves.
+//
+//     progress   0        40         100        130
+//     A          joins ------------------------- ends     context = 500 + progress
+//     B                   joins ----- ends                context = 200 + progress - 40
+//
+// Three summaries answer what the scheduler asks:
+// - The total context is the sum of what each would have been at progress 0, plus count x progress.
+// - The next *milestone*, at which a decoder ends or its window fills, is the top of a heap.
+// - The blocks in use are the total context plus the empty slots of each last block. Those follow
+//   from a count of the decoders at each position within a block.
 #pragma once
 
 #include "base/containers/heap.h"

@@ -1,5 +1,13 @@
-// A run of steps on one batch. Each step is longer than the last, and uses more energy, by the
-// same whole amount, so any number of them sum exactly in closed form. Figures are per GPU.
+// A leap is a run of steps on one batch, which the simulator takes as one event.
+//
+// While nobody joins or leaves a batch, each step adds one token to every context. So each step is
+// longer than the last by the same amount, and likewise for its energy:
+//
+//     |------|-------|--------|---------|
+//      first   + g     + 2g     + 3g       n steps take  n x first + g x n(n - 1)/2
+//
+// All figures are whole numbers, so that sum equals the steps added one by one, to the bit. The
+// same formula says how far a leap has come at any moment. Figures are per GPU.
 #pragma once
 
 #include "sim/energy.h"
@@ -23,14 +31,14 @@ typedef struct {
     bool is_capped;
 } Leap;
 
-// A leap's first `ticks`.
+// The part of a leap that has passed.
 typedef struct {
     Energy active;
     Ticks ticks;
     int64_t steps; // that are complete
-} Stretch;
+} Elapsed;
 
-// What a GPU has done. Its floor and context energy are what `total` holds beyond the rest.
+// What a GPU has done. Its idle energy is `total` less `prefill`, `decode` and `other`.
 typedef struct {
     Energy total;
     Energy prefill, decode, other; // above idle power
@@ -41,9 +49,9 @@ typedef struct {
     Int128 sequence_ticks;
     Ticks capped_ticks, parked_ticks;
     int64_t output_tokens;
-} Tally;
+} GpuTally;
 
-// How many growths the first `steps` hold between them.
+// 0 + 1 + ... + (steps - 1): how often the growth is added in the first `steps`.
 static inline uint64_t leap_pairs(int64_t steps) {
     return (uint64_t)(steps * (steps - 1)) / 2;
 }
@@ -52,12 +60,12 @@ static inline Ticks leap_ticks(const Leap *leap, int64_t steps) {
     return leap->first.ticks * steps + leap->first.ticks_growth * (int64_t)leap_pairs(steps);
 }
 
-Stretch leap_whole_steps(const Leap *leap, int64_t steps);
+Elapsed leap_whole_steps(const Leap *leap, int64_t steps);
 // The steps that have ended by `now`.
 int64_t leap_steps_done(const Leap *leap, Ticks now);
 // Counts the step in flight pro rata.
-Stretch leap_until(const Leap *leap, Ticks now);
+Elapsed leap_until(const Leap *leap, Ticks now);
 // Takes complete steps off the leap's front.
 void leap_drop(Leap *leap, int64_t steps);
 
-void tally_add_stretch(Tally *tally, const Leap *leap, const Stretch *stretch);
+void tally_add_steps(GpuTally *tally, const Leap *leap, const Elapsed *elapsed);

@@ -14,7 +14,8 @@ struct DecodeRates {
     int64_t active_per_token, active_per_window_token;
 };
 
-// A step's clock-independent work, found only if it is needed.
+// A step that is being priced. Its work is the same at every clock, so it is found once, and not at
+// all if the rates are remembered.
 typedef struct {
     const Pricing *pricing;
     const Step *step;
@@ -43,7 +44,7 @@ void pricing_free(Pricing *pricing) {
     free(pricing->decode_rates);
 }
 
-// Member by member: a literal would be cleared and then copied, which costs 4% of a replay.
+// Sets each member in turn, since assigning a whole Step costs 4% of a replay.
 void pricing_decode_step(const Pricing *pricing, int32_t decoders, int64_t context,
                          int64_t window_context, Step *step) {
     step->shape = (StepShape){0};
@@ -52,6 +53,7 @@ void pricing_decode_step(const Pricing *pricing, int32_t decoders, int64_t conte
     step->context = context;
     step->window_context = window_context;
     step->window_decoders = 0;
+    step->prompt_tokens = 0;
     step->only_decodes = true;
 }
 
@@ -132,7 +134,6 @@ static Ticks saturate(Int128 ticks) {
     return ticks > TICKS_LAST ? TICKS_LAST + 1 : (Ticks)ticks;
 }
 
-// The rates are rounded, not the step's total, so a step costs the same wherever its leap began.
 static inline Price decode_price(Quote *quote, int32_t clock) {
     const Step *step = quote->step;
     const int64_t key = (int64_t)step->decoders * MOST_CLOCKS + clock;
@@ -168,7 +169,7 @@ static bool fits_cap(const Price *price, int64_t allowed_mw) {
     return excess_of(price->active, price->ticks, allowed_mw) <= 0;
 }
 
-// For how many of the steps the excess keeps its sign.
+// How many of the steps stay on the same side of the cap as the first.
 static int64_t steps_alike(const Price *price, int64_t allowed_mw, int64_t steps) {
     const Energy first = excess_of(price->active, price->ticks, allowed_mw);
     const Energy growth = excess_of(price->active_growth, price->ticks_growth, allowed_mw);
@@ -178,8 +179,8 @@ static int64_t steps_alike(const Price *price, int64_t allowed_mw, int64_t steps
     return (int64_t)((is_over ? first - 1 : first) / -growth) + 1;
 }
 
-// The highest clock that fits the cap, or -1, and its price, or the lowest clock's. Inlined once
-// for each kind of step, so that each copy sheds what the other needs.
+// Gives the highest clock that fits the cap, and sets its price. If none fits, it gives -1 and the
+// lowest clock's price. It is inlined so that `price_at` is too.
 static inline __attribute__((always_inline)) int32_t
 search(Price price_at(Quote *, int32_t), Quote *quote, Limit limit, int32_t guess, Price *found) {
     // The answer lies between the highest clock known to fit and the lowest known not to.
@@ -188,7 +189,7 @@ search(Price price_at(Quote *, int32_t), Quote *quote, Limit limit, int32_t gues
         const Price price = price_at(quote, clock);
         const bool does_fit = fits_cap(&price, allowed_mw(quote->pricing, limit, clock));
         if (does_fit || clock == 0) {
-            // Member by member: a whole copy would stall on the stores that made it.
+            // Copying the whole struct would wait for the stores that have just filled it.
             found->active = price.active;
             found->active_growth = price.active_growth;
             found->ticks = price.ticks;

@@ -1,4 +1,19 @@
-// Where the smooth physics is rounded to whole ticks, and a power cap becomes a clock.
+// Turns a planned step into its price: a time in whole ticks, an energy, and the clock it runs at.
+//
+// The step model gives a step's time and energy at any clock. A power cap picks the clock, as the
+// card's firmware does: the highest rung of the ladder at which the step's mean power fits.
+//
+//     power |            x    too high
+//       cap |- - - - -o- - -
+//           |   o  o  ^
+//           +---------+------ clock
+//
+// Power rises with the clock, so the search starts from a guess and usually ends in two tries.
+// As contexts grow, power drifts, and a leap is cut short where the answer would change.
+//
+// A step that only decodes costs a fixed part plus a rate for each token of context. The rates are
+// rounded, never the total, so a step costs the same whichever leap it falls in. They depend only
+// on the batch's size and the clock, and are remembered.
 #pragma once
 
 #include "models/step.h"
@@ -11,6 +26,7 @@ typedef struct {
     int64_t context, window_context; // as in Affine
     int32_t decoders;                // in the batch; each adds a token to `context` at every step
     int32_t window_decoders;         // those that add one to `window_context` too
+    int64_t prompt_tokens;
     bool only_decodes;
 } Step;
 

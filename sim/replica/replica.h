@@ -1,12 +1,10 @@
-// One copy of a model on its GPUs. Only the simulator's own parts include this; policies and views
-// use sim/view.h.
+// One copy of a model on its GPUs: its requests, its limits, and whether it is awake.
+//
+// A replica calls nobody above it. Its caller tells it what happens and when, and afterwards reads
+// `news` to learn what came of it. Policies and views use sim/view.h instead.
 #pragma once
 
-#include "sim/observer.h"
-#include "sim/replica/batch.h"
-
-typedef struct Sim Sim;
-typedef struct Segment Segment;
+#include "sim/replica/lane.h"
 
 typedef enum { REPLICA_READY, REPLICA_PARKED, REPLICA_WAKING } Readiness;
 
@@ -25,62 +23,71 @@ typedef enum {
     TIMER_COUNT
 } Timer;
 
-// Steps that hold a like number of tokens take a like clock under a cap.
-enum { CLOCK_GUESSES = 48 };
-
-typedef struct {
-    void *state;
-    int32_t wished, under_way; // clocks
-    Ticks worst_ttft;
-    int64_t prompt_tokens, decode_steps;
-    Ticks decoding_ticks;
-} Governing;
+typedef enum {
+    NEWS_LEAP_END = 1 << 0,    // replica_leap_end has moved
+    NEWS_TIMER = 1 << 1,       // replica_next_timer has moved
+    NEWS_PLAN = 1 << 2,        // call replica_plan once this tick's other events are over
+    NEWS_GOVERN = 1 << 3,      // ask the governor, and call replica_wish_clock
+    NEWS_REST = 1 << 4,        // a rest has begun, ended or changed its power
+    NEWS_WOKE = 1 << 5,        // it is ready again
+    NEWS_OUT_OF_TIME = 1 << 6, // a leap would pass the clock's range, and was not started
+} News;
 
 struct Replica {
-    Pool *pool;
-    int32_t id, index; // in the fleet and in the pool
-    int32_t requests;  // queued plus running
+    const ReplicaSpec *spec;
+    // These two are for the caller to read and clear.
+    uint32_t news;
+    SequenceList left; // complete, prefilled for a decode pool, or timed out before any step
+
+    int32_t requests; // queued plus running
     Readiness readiness;
-    bool awaits_plan, is_resting, is_starting;
+    bool is_in_service;
     Limit limit;
-    Leap leap;
-    Step step; // the leap's first
-    Batch batch;
-
-    // By rank. Those that have run before, here or in a prefill pool, go first.
-    SequenceList resuming[PRIORITY_COUNT], waiting[PRIORITY_COUNT];
-    int64_t waiting_tokens;
-
-    int32_t *decoders_by_share; // whose gaps between tokens are counted
-    Ticks last_decode_end;
-    bool decoders_paused; // since then
-    double drafts_owed;   // the fraction of an accepted draft carried to the next step
-    uint8_t decode_clock_guess, clock_guesses[CLOCK_GUESSES];
-
-    Tally tally; // up to the leap's start, or to `rest_since`
-    Ticks rest_since;
-    int64_t rest_mw;
-    Segment *segment;
-    Replica *previous_busy, *next_busy;
+    Lane lane;
 
     Parking parking; // while parked or waking
     Limit limits[LIMITER_COUNT];
     Ticks due[TIMER_COUNT];
-    Governing governing;
+    int32_t wished_clock, clock_under_way; // the governor's
+    int64_t prompt_tokens;                 // that have arrived
 };
 
-void replica_init(Replica *replica, Pool *pool, int32_t index);
+// At time zero, at rest. `limit` is LIMITER_POOL's.
+void replica_init(Replica *replica, const ReplicaSpec *spec, Logbook *log, Limit limit,
+                  bool is_in_service);
 void replica_free(Replica *replica);
 
 void replica_enqueue(Replica *replica, Sequence *sequence, Ticks now);
 // Starts the next leap, or rests.
-void replica_plan(Replica *replica, Ticks now);
+void replica_plan(Replica *replica, const BatchLimits *limits, Ticks now);
+// At replica_leap_end, and at replica_next_timer. Each is TICKS_NEVER if there is none.
 void replica_end_leap(Replica *replica, Ticks now);
+void replica_run_timers(Replica *replica, Ticks now);
+Ticks replica_leap_end(const Replica *replica);
+Ticks replica_next_timer(const Replica *replica);
+
 // Something has changed: ends the leap with the step in flight, so that the scheduler looks again.
 void replica_interrupt(Replica *replica, Ticks now);
 // Also books the steps that are complete, so that statistics stand as stepping would leave them.
 void replica_catch_up(Replica *replica, Ticks now);
+// Takes effect from the next step, or at once on an idle replica.
+void replica_set_limit(Replica *replica, Limiter limiter, Limit limit, Ticks now);
+void replica_wish_clock(Replica *replica, ClockWish wish, Ticks now);
+// One that leaves service finishes its requests and unloads. One that enters it starts to wake.
+void replica_set_service(Replica *replica, bool is_in_service, Ticks now);
+// If it is idle, counts the spec's idle_timeout again from now.
+void replica_restart_idling(Replica *replica, Ticks now);
 
-// Pure queries, per GPU, for any time from the last event up to the next.
-Energy replica_energy(const Replica *replica, Ticks now);
-Tally replica_tally(const Replica *replica, Ticks now);
+static inline bool replica_is_resting(const Replica *replica) {
+    return replica->lane.is_resting;
+}
+
+// For each GPU of a replica at rest.
+static inline int64_t replica_rest_mw(const Replica *replica) {
+    return replica->lane.rest.mw;
+}
+
+// Per GPU, for any time from the last event up to the next.
+static inline Energy replica_energy(const Replica *replica, Ticks now) {
+    return lane_energy(&replica->lane, now);
+}

@@ -1,19 +1,18 @@
 #include "sim/replica/scheduler.h"
 
 #include "base/memory.h"
-#include "sim/fleet/pool.h"
 
 // What is left to give out in the step being planned.
 typedef struct {
-    Replica *replica;
+    Rank *rank;
     const PoolConfig *config;
-    int64_t tokens;
+    int64_t seats, tokens;
     int32_t lookahead; // tokens that a decoder is given room for
     bool may_repeat;
 } Plan;
 
-static Priority rank_of(const Replica *replica, const Sequence *sequence) {
-    const bool by_priority = replica->pool->config->scheduling_policy == QUEUE_PRIORITY;
+static Priority priority_of(const Rank *rank, const Sequence *sequence) {
+    const bool by_priority = rank->spec->config->scheduling_policy == QUEUE_PRIORITY;
     return by_priority ? sequence->request.priority : PRIORITY_HIGH;
 }
 
@@ -21,67 +20,66 @@ static int32_t tokens_to_compute(const Sequence *sequence) {
     return sequence_known_tokens(sequence) - sequence->computed;
 }
 
-static bool shares_prefix(const Replica *replica, const Sequence *sequence) {
-    return sequence->request.prefix && replica->pool->config->enable_prefix_caching == TOGGLE_ON;
+static bool shares_prefix(const Rank *rank, const Sequence *sequence) {
+    return sequence->request.prefix && rank->spec->config->enable_prefix_caching == TOGGLE_ON;
 }
 
-static SequenceList *queue_of(Replica *replica, const Sequence *sequence) {
-    SequenceList *queues =
-        sequence->first_scheduled == NOT_YET ? replica->waiting : replica->resuming;
-    return &queues[rank_of(replica, sequence)];
+static SequenceList *queue_of(Rank *rank, const Sequence *sequence) {
+    SequenceList *queues = sequence->first_scheduled == NOT_YET ? rank->waiting : rank->resuming;
+    return &queues[priority_of(rank, sequence)];
 }
 
-void scheduler_enqueue(Replica *replica, Sequence *sequence) {
-    list_append(queue_of(replica, sequence), sequence);
-    replica->waiting_tokens += sequence_prompt_backlog(sequence);
+void scheduler_enqueue(Rank *rank, Sequence *sequence) {
+    list_append(queue_of(rank, sequence), sequence);
+    rank->waiting_tokens += sequence_prompt_backlog(sequence);
 }
 
-void scheduler_withdraw(Replica *replica, Sequence *sequence) {
-    list_remove(queue_of(replica, sequence), sequence);
-    replica->waiting_tokens -= sequence_prompt_backlog(sequence);
+void scheduler_withdraw(Rank *rank, Sequence *sequence) {
+    list_remove(queue_of(rank, sequence), sequence);
+    rank->waiting_tokens -= sequence_prompt_backlog(sequence);
 }
 
-void scheduler_start_decoding(Replica *replica, Sequence *sequence) {
-    batch_add_decoder(&replica->batch, sequence, rank_of(replica, sequence));
+void scheduler_start_decoding(Rank *rank, Sequence *sequence) {
+    batch_add_decoder(&rank->batch, sequence, priority_of(rank, sequence));
     if (sequence->share >= 0)
-        replica->decoders_by_share[sequence->share]++;
+        rank->decoders_by_share[sequence->share]++;
 }
 
-void scheduler_stop_decoding(Replica *replica, Sequence *sequence) {
-    batch_remove_decoder(&replica->batch, sequence, rank_of(replica, sequence));
-    sequence->last_token = GREATER(sequence->last_token, replica->last_decode_end);
+void scheduler_stop_decoding(Rank *rank, Sequence *sequence) {
+    batch_remove_decoder(&rank->batch, sequence, priority_of(rank, sequence));
+    sequence->last_token = GREATER(sequence->last_token, rank->last_decode_end);
     if (sequence->share >= 0)
-        replica->decoders_by_share[sequence->share]--;
+        rank->decoders_by_share[sequence->share]--;
 }
 
-void scheduler_release(Replica *replica, Sequence *sequence) {
-    batch_release(&replica->batch, sequence, shares_prefix(replica, sequence));
+void scheduler_release(Rank *rank, Sequence *sequence) {
+    batch_release(&rank->batch, sequence, shares_prefix(rank, sequence));
 }
 
-// The victim is the last admitted of the lowest rank.
-static void preempt_one(Replica *replica) {
-    Batch *batch = &replica->batch;
+// The victim is the sequence of the lowest priority that was admitted last.
+static void preempt_one(Rank *rank) {
+    Batch *batch = &rank->batch;
     Sequence *partial = batch->prefilling.last;
     Sequence *victim = batch->decoding[PRIORITY_LOW].last ? batch->decoding[PRIORITY_LOW].last
                                                           : batch->decoding[PRIORITY_HIGH].last;
-    if (partial && (!victim || rank_of(replica, partial) >= rank_of(replica, victim))) {
+    if (partial && (!victim || priority_of(rank, partial) >= priority_of(rank, victim))) {
         victim = partial;
         batch_remove_prefilling(batch, victim);
     } else {
-        scheduler_stop_decoding(replica, victim);
+        scheduler_stop_decoding(rank, victim);
     }
-    scheduler_release(replica, victim);
+    scheduler_release(rank, victim);
     victim->most_computed = GREATER(victim->most_computed, victim->computed);
     victim->computed = victim->grant = 0;
     victim->brings_kv = false;
     victim->preemptions++;
-    list_prepend(queue_of(replica, victim), victim);
-    replica->waiting_tokens += sequence_prompt_backlog(victim);
+    list_prepend(queue_of(rank, victim), victim);
+    rank->waiting_tokens += sequence_prompt_backlog(victim);
 }
 
-// Decoders come first; then the one prompt that the last step may have left unfinished.
+// Rounds 1 and 2. False if it had to preempt.
 static bool serve_running(Plan *plan) {
-    Batch *batch = &plan->replica->batch;
+    Batch *batch = &plan->rank->batch;
     Sequence *partial = batch->prefilling.first;
     if (plan->config->batching == BATCHING_CONTINUOUS)
         plan->tokens -= (int64_t)batch_decoders(batch) * plan->lookahead;
@@ -91,13 +89,13 @@ static bool serve_running(Plan *plan) {
     }
     bool has_preempted = false;
     for (; !batch_fits(batch, plan->lookahead, batch->kv.pages); has_preempted = true)
-        preempt_one(plan->replica);
+        preempt_one(plan->rank);
     return !has_preempted;
 }
 
-static void share_scheduled_blocks(Replica *replica, Sequence *sequence) {
-    if (shares_prefix(replica, sequence))
-        prefix_cache_hold(&replica->batch.cache, sequence,
+static void share_scheduled_blocks(Rank *rank, Sequence *sequence) {
+    if (shares_prefix(rank, sequence))
+        prefix_cache_hold(&rank->batch.cache, sequence,
                           (sequence->computed + sequence->grant) / KV_BLOCK_TOKENS);
 }
 
@@ -108,8 +106,8 @@ static PrefixHit look_up(const Plan *plan, const Sequence *sequence) {
     const int32_t most_blocks = (sequence_known_tokens(sequence) - 1) / KV_BLOCK_TOKENS;
     PrefixHit hit = {0};
     if (sequence->request.prefix) {
-        batch_evict(&plan->replica->batch, plan->lookahead);
-        hit = prefix_cache_find(&plan->replica->batch.cache, sequence->request.prefix, most_blocks);
+        batch_evict(&plan->rank->batch, plan->lookahead);
+        hit = prefix_cache_find(&plan->rank->batch.cache, sequence->request.prefix, most_blocks);
     }
     const int32_t stated =
         sequence->preemptions ? 0 : sequence->request.cached_tokens / KV_BLOCK_TOKENS;
@@ -122,15 +120,15 @@ static int32_t first_grant(const Plan *plan, int32_t wanted) {
     if (plan->config->enable_chunked_prefill == TOGGLE_ON)
         return (int32_t)LESSER(wanted, plan->tokens);
     const bool goes_alone =
-        plan->config->batching == BATCHING_PREFILL_FIRST && !plan->replica->batch.prefilling_count;
+        plan->config->batching == BATCHING_PREFILL_FIRST && !plan->rank->batch.prefilling_count;
     return wanted <= plan->tokens || goes_alone ? wanted : 0;
 }
 
 static bool has_room(const Plan *plan, int64_t tokens, PrefixHit hit) {
-    const Batch *batch = &plan->replica->batch;
+    const Batch *batch = &plan->rank->batch;
     const int64_t needed =
         kv_pages_for(&batch->kv, tokens) - batch->kv.full_layers * hit.pinned_blocks;
-    const int64_t kept_free = batch_size(batch) ? plan->replica->pool->watermark_pages : 0;
+    const int64_t kept_free = batch_size(batch) ? plan->rank->spec->watermark_pages : 0;
     return batch_fits(batch, plan->lookahead, batch->kv.pages - needed - kept_free);
 }
 
@@ -141,38 +139,39 @@ static bool try_to_admit(Plan *plan, Sequence *sequence, Ticks now) {
     const int32_t grant = first_grant(plan, known - computed);
     const bool needs_all = plan->config->scheduler_reserve_full_isl == TOGGLE_ON;
     if (!grant || !has_room(plan, needs_all ? known : computed + grant, hit)) {
-        // Eviction could shorten this hit, and with it the room that the request needs.
+        // Idle cached blocks count towards the hit, and any step may evict them. The request would
+        // then ask for a different amount, so it has to be tried again at each step.
         plan->may_repeat &= hit.blocks == hit.pinned_blocks;
         return false;
     }
-    scheduler_withdraw(plan->replica, sequence);
+    scheduler_withdraw(plan->rank, sequence);
     if (sequence->first_scheduled == NOT_YET) {
         sequence->first_scheduled = now;
         sequence->cached = computed;
     }
     sequence->computed = computed;
     sequence->grant = grant;
-    batch_add_prefilling(&plan->replica->batch, sequence);
-    share_scheduled_blocks(plan->replica, sequence);
+    batch_add_prefilling(&plan->rank->batch, sequence);
+    share_scheduled_blocks(plan->rank, sequence);
     plan->tokens -= grant;
     return true;
 }
 
-static Sequence *next_in_line(const Replica *replica) {
-    for (int rank = 0; rank < PRIORITY_COUNT; rank++)
-        if (replica->resuming[rank].first || replica->waiting[rank].first)
-            return replica->resuming[rank].first ? replica->resuming[rank].first
-                                                 : replica->waiting[rank].first;
+static Sequence *next_in_line(const Rank *rank) {
+    for (int priority = 0; priority < PRIORITY_COUNT; priority++)
+        if (rank->resuming[priority].first || rank->waiting[priority].first)
+            return rank->resuming[priority].first ? rank->resuming[priority].first
+                                                  : rank->waiting[priority].first;
     return NULL;
 }
 
-// Nobody overtakes: admission stops at the first request that cannot start.
+// Round 3. Nobody overtakes: admission stops at the first request that cannot start.
 static void admit_waiting(Plan *plan, Ticks now) {
-    const Batch *batch = &plan->replica->batch;
+    const Batch *batch = &plan->rank->batch;
     if (plan->config->batching == BATCHING_STATIC && batch_size(batch))
         return;
-    while (plan->tokens > 0 && batch_size(batch) < plan->replica->pool->seats) {
-        Sequence *sequence = next_in_line(plan->replica);
+    while (plan->tokens > 0 && batch_size(batch) < plan->seats) {
+        Sequence *sequence = next_in_line(plan->rank);
         if (!sequence || !try_to_admit(plan, sequence, now))
             return;
     }
@@ -183,9 +182,9 @@ double window_attention_pairs(int64_t context, int64_t tokens, int64_t window) {
     return attention_pairs(context, growing) + (double)((tokens - growing) * window);
 }
 
-static void add_chunk(Replica *replica, const Sequence *sequence) {
-    Step *step = &replica->step;
-    const int64_t context = sequence->computed + sequence->grant, window = replica->batch.kv.window;
+static void add_chunk(Rank *rank, const Sequence *sequence) {
+    Step *step = &rank->step;
+    const int64_t context = sequence->computed + sequence->grant, window = rank->batch.kv.window;
     step->only_decodes = false;
     step->context += context;
     step->shape.tokens += sequence->grant;
@@ -194,7 +193,7 @@ static void add_chunk(Replica *replica, const Sequence *sequence) {
     step->window_context += LESSER(context, window);
     if (sequence->brings_kv)
         return;
-    replica->leap.prompt_tokens += sequence->grant;
+    step->prompt_tokens += sequence->grant;
     step->shape.prompts++;
     step->shape.attention_pairs += attention_pairs(sequence->computed, sequence->grant);
     if (window)
@@ -202,25 +201,21 @@ static void add_chunk(Replica *replica, const Sequence *sequence) {
             window_attention_pairs(sequence->computed, sequence->grant, window);
 }
 
-static void describe_step(Replica *replica, int32_t lookahead) {
-    const Batch *batch = &replica->batch;
-    const Pricing *pricing = &replica->pool->pricing;
-    Leap *leap = &replica->leap;
-    if (replica->pool->config->batching == BATCHING_PREFILL_FIRST && batch->prefilling_count) {
-        pricing_decode_step(pricing, 0, 0, 0, &replica->step);
+static void describe_step(Rank *rank, int32_t lookahead) {
+    const Batch *batch = &rank->batch;
+    const Pricing *pricing = &rank->spec->pricing;
+    if (rank->spec->config->batching == BATCHING_PREFILL_FIRST && batch->prefilling_count) {
+        pricing_decode_step(pricing, 0, 0, 0, &rank->step);
     } else {
         pricing_decode_step(pricing, batch_decoders(batch), batch_context(batch, lookahead),
-                            batch_window_context(batch, lookahead), &replica->step);
-        replica->step.window_decoders = batch->window_contexts.count;
+                            batch_window_context(batch, lookahead), &rank->step);
+        rank->step.window_decoders = batch->window_contexts.count;
     }
-    leap->prompt_tokens = 0;
     for (const Sequence *sequence = batch->prefilling.first; sequence; sequence = sequence->next)
-        add_chunk(replica, sequence);
-    leap->decoders = replica->step.decoders;
-    leap->sequences = (int32_t)replica->step.shape.sequences;
-    leap->tokens = replica->step.shape.tokens;
+        add_chunk(rank, sequence);
 }
 
+// Until a decoder reaches a milestone, or the next step would not fit the cache.
 static int64_t steps_until_decision(const Batch *batch) {
     int64_t too_many = heap_least_key(&batch->milestones) - batch->progress;
     if (batch_fits(batch, too_many, batch->kv.pages))
@@ -233,22 +228,23 @@ static int64_t steps_until_decision(const Batch *batch) {
     return fitting;
 }
 
-void scheduler_plan(Replica *replica, Ticks now) {
-    const Pool *pool = replica->pool;
-    const Batch *batch = &replica->batch;
-    Plan plan = {.replica = replica,
-                 .config = pool->config,
-                 .tokens = pool->token_budget,
-                 .lookahead = 1 + pool->config->drafts,
-                 .may_repeat = pool->leaps};
+int64_t scheduler_plan(Rank *rank, const BatchLimits *limits, Ticks now) {
+    const ReplicaSpec *spec = rank->spec;
+    const Batch *batch = &rank->batch;
+    Plan plan = {.rank = rank,
+                 .config = spec->config,
+                 .seats = limits->seats,
+                 .tokens = limits->tokens,
+                 .lookahead = 1 + spec->config->drafts,
+                 .may_repeat = spec->leaps};
     const bool kept_all = serve_running(&plan);
     if (batch->prefilling.first)
-        share_scheduled_blocks(replica, batch->prefilling.first);
-    if (replica->requests > batch_size(batch) && (kept_all || !batch_size(batch)))
+        share_scheduled_blocks(rank, batch->prefilling.first);
+    if (rank->requests > batch_size(batch) && (kept_all || !batch_size(batch)))
         admit_waiting(&plan, now);
     if (!batch_size(batch))
-        return;
-    describe_step(replica, plan.lookahead);
+        return 0;
+    describe_step(rank, plan.lookahead);
     const bool repeats = plan.may_repeat && kept_all && !batch->prefilling_count;
-    replica->leap.steps = repeats ? steps_until_decision(batch) : 1;
+    return repeats ? steps_until_decision(batch) : 1;
 }

@@ -1,20 +1,56 @@
-// Which sequences a replica's next step serves: vLLM's V1 scheduler, and its alternatives.
+// Which sequences the next step serves: vLLM's V1 scheduler, and its alternatives.
+//
+//     waiting ---admit---> prefilling ---first token---> decoding ---last token---> gone
+//        ^                     |                            |
+//     resuming <---------------+--------- preempt ----------+
+//
+// A step has a budget of tokens, and gives it out in three rounds:
+// 1. Each decoder gets one token, and its drafts. A prompt that the last step left unfinished gets
+//    as many as remain. The prompt tokens that a sequence gets in one step are its *grant*.
+// 2. While those do not fit the KV cache, the sequence admitted last is preempted: it loses its KV
+//    and goes to the front of the queue.
+// 3. Unless one was preempted, queued requests are admitted in order, until one finds no seat, no
+//    tokens or no room in the cache.
 #pragma once
 
-#include "sim/replica/replica.h"
+#include "sim/replica/batch.h"
+#include "sim/replica/spec.h"
 
-// Preempts and admits, then fills in the replica's `step` and its leap's counts. The leap's `steps`
-// is how long the scheduler would repeat this decision, or 0 if there is nothing to run.
-void scheduler_plan(Replica *replica, Ticks now);
-void scheduler_enqueue(Replica *replica, Sequence *sequence);
-// Takes a sequence that has never run off the queue.
-void scheduler_withdraw(Replica *replica, Sequence *sequence);
+// One scheduler, with its queues and its KV cache.
+typedef struct {
+    const ReplicaSpec *spec;
+    Logbook *log;
+    int32_t requests; // queued plus running
+    Step step;        // as last planned
+    Batch batch;
+
+    // By priority. Those that have run before, here or in a prefill pool, go first.
+    SequenceList resuming[PRIORITY_COUNT], waiting[PRIORITY_COUNT];
+    int64_t waiting_tokens;
+
+    int32_t *decoders_by_share; // whose gaps between tokens are counted
+    Ticks last_decode_end;
+    bool decoders_paused; // since then
+    // Tokens that a leap does not count: those that end a prefill, less drafts past a reply's end.
+    int64_t other_tokens;
+
+    // For the governor; see ReplicaLoad.
+    Ticks worst_ttft, decoding_ticks;
+    int64_t decode_steps;
+} Rank;
+
+// Preempts and admits, then fills in the rank's `step`. Gives the number of steps for which it
+// would decide the same, or 0 if there is nothing to run.
+int64_t scheduler_plan(Rank *rank, const BatchLimits *limits, Ticks now);
+void scheduler_enqueue(Rank *rank, Sequence *sequence);
+// Takes a sequence off the queue.
+void scheduler_withdraw(Rank *rank, Sequence *sequence);
 
 // Moves a sequence whose prompt is computed among the decoders, or a decoder out of the batch.
-void scheduler_start_decoding(Replica *replica, Sequence *sequence);
-void scheduler_stop_decoding(Replica *replica, Sequence *sequence);
+void scheduler_start_decoding(Rank *rank, Sequence *sequence);
+void scheduler_stop_decoding(Rank *rank, Sequence *sequence);
 // Gives up the cached prefix of a sequence that has left the batch.
-void scheduler_release(Replica *replica, Sequence *sequence);
+void scheduler_release(Rank *rank, Sequence *sequence);
 
 // The query-key pairs of `tokens` new tokens after `context` old ones.
 static inline double attention_pairs(int64_t context, int64_t tokens) {

@@ -7,6 +7,14 @@
 
 #define NOT_YET ((Ticks)-1)
 
+typedef enum {
+    FATE_COMPLETED,
+    FATE_TOO_LONG,
+    FATE_QUEUE_FULL,
+    FATE_TIMED_OUT,
+    FATE_COUNT,
+} Fate;
+
 typedef struct Sequence Sequence;
 struct Sequence {
     Request request;
@@ -14,7 +22,7 @@ struct Sequence {
     int64_t ordinal; // in the order of arrival over all workloads; -1 when not in use
     Ticks first_scheduled, first_token, last_token;
     // While it decodes, `computed`, `generated` and `last_token` stand as they did when the
-    // replica's progress was `joined_at`, and active_j lacks what it has used since.
+    // batch's progress was `joined_at`, and active_j lacks what it has used since.
     int64_t joined_at;
     double active_j;
     int32_t computed, generated;
@@ -22,8 +30,10 @@ struct Sequence {
     int32_t most_computed; // before a preemption
     int32_t cached, recomputed, preemptions;
     int32_t held_spans, held_blocks; // of its prefix, in the prefix cache
-    int16_t tenant, decode_pool;
-    int16_t share;     // which of a pool's RequestStats it counts in; -1 during the warm-up
+    int32_t replica;                 // in its pool; -1 if it reached none
+    int16_t tenant, pool;
+    int16_t share;     // its workload and priority, as one index; -1 during the warm-up
+    uint8_t fate;      // once it has ended
     bool fills_window; // its windowed layers have stopped growing
     bool brings_kv;    // from a prefill pool
 };

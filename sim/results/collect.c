@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "sim/results/remarks.h"
+#include "sim/results/site_metrics.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -103,95 +104,106 @@ static void set_usage_metrics(Metrics *metrics, const Usage *usage, double pue) 
 }
 
 // The pools from `first` up to `end`.
-static void set_pool_metrics(const Sim *sim, size_t first, size_t end, double pue,
+static void set_pool_metrics(const Recorder *recorder, size_t first, size_t end, double pue,
                              Metrics *metrics) {
     double *of = metrics->of;
     Usage usage = {0};
     of[METRIC_WAKES] = 0;
     for (size_t i = first; i < end; i++) {
-        const Pool *pool = &sim->pools[i];
-        Usage in_window = pool_usage(pool, sim->now);
-        usage_add(&in_window, &sim->window.usage_at_opening[i], -1);
+        const Pool *pool = &recorder->fleet->pools[i];
+        Usage in_window = pool_usage(pool, recorder->fleet->now);
+        usage_add(&in_window, &recorder->usage_at_opening[i], -1);
         usage_add(&usage, &in_window, 1);
-        of[METRIC_WAKES] += (double)pool->wakes;
+        of[METRIC_WAKES] += (double)pool->log.wakes;
         of[METRIC_KV_PEAK] =
-            fmax(of[METRIC_KV_PEAK], (double)pool->peak_pages / (double)pool->config->kv.pages);
+            fmax(of[METRIC_KV_PEAK], (double)pool->log.peak_pages / (double)pool->config->kv.pages);
     }
     set_usage_metrics(metrics, &usage, pue);
     if (end - first > 1)
         return;
-    const Pool *pool = &sim->pools[first];
+    const Pool *pool = &recorder->fleet->pools[first];
     const double break_even_s = pool_unload_break_even_s(pool);
     of[METRIC_KV_CAPACITY] = (double)pool->config->kv.pages /
                              (double)pool->config->deployment.llm.layers * KV_BLOCK_TOKENS;
     of[METRIC_BREAK_EVEN] = isfinite(break_even_s) ? break_even_s : NAN;
 }
 
-static void add_source_counts(const Sim *sim, size_t first, size_t end, double *of) {
+static void add_source_counts(const Recorder *recorder, size_t first, size_t end, double *of) {
     of[METRIC_SKIPPED] = of[METRIC_CLIPPED] = 0;
     for (size_t i = first; i < end; i++) {
-        const SourceCounts counts = source_counts(sim->tenants[i].source);
+        const SourceCounts counts = source_counts(recorder->traffic->sources[i]);
         of[METRIC_SKIPPED] += (double)counts.skipped;
         of[METRIC_CLIPPED] += (double)counts.clipped;
     }
 }
 
 // PART_KIND_COUNT stands for the whole run.
-static RequestStats *gather_requests(const Sim *sim, PartKind kind, size_t index) {
+static RequestStats *gather_requests(const Recorder *recorder, PartKind kind, size_t index) {
     RequestStats *stats = request_stats_new();
-    for (size_t pool = 0; pool < sim->config->pool_count; pool++) {
-        for (size_t share = 0; share < (size_t)sim->pools[pool].share_count; share++) {
+    for (size_t pool = 0; pool < recorder->fleet->config->pool_count; pool++) {
+        for (size_t share = 0; share < recorder->share_count; share++) {
             const size_t belongs_to[] = {share / PRIORITY_COUNT, pool, share % PRIORITY_COUNT,
                                          index};
-            if (sim->pools[pool].stats[share] && belongs_to[kind] == index)
-                request_stats_merge(stats, sim->pools[pool].stats[share]);
+            const RequestStats *ended = recorder_stats(recorder, pool, share);
+            const Histogram *gaps = recorder->fleet->pools[pool].log.gaps[share];
+            if (ended && belongs_to[kind] == index)
+                request_stats_merge(stats, ended);
+            if (gaps && belongs_to[kind] == index)
+                histogram_merge(&stats->latencies[LATENCY_ITL], gaps);
         }
     }
     return stats;
 }
 
-static void add_part(const Sim *sim, PartKind kind, size_t index, const char *name, double pue,
-                     Results *results) {
+static void add_part(const Recorder *recorder, PartKind kind, size_t index, const char *name,
+                     double pue, Results *results) {
     Part *part = APPEND(results->parts, results->part_count);
     part->kind = kind;
     snprintf(part->name, sizeof part->name, "%s", name);
-    RequestStats *stats = gather_requests(sim, kind, index);
+    RequestStats *stats = gather_requests(recorder, kind, index);
     set_request_metrics(&part->metrics, stats, results->metrics.of[METRIC_DURATION]);
     if (kind == PART_POOL)
-        set_pool_metrics(sim, index, index + 1, pue, &part->metrics);
+        set_pool_metrics(recorder, index, index + 1, pue, &part->metrics);
     else
         set_gpu_energy(part->metrics.of, stats->active_j, (double)stats->output_tokens);
     if (kind == PART_WORKLOAD)
-        add_source_counts(sim, index, index + 1, part->metrics.of);
+        add_source_counts(recorder, index, index + 1, part->metrics.of);
     request_stats_free(stats);
 }
 
-static void add_parts(const Sim *sim, double pue, Results *results) {
-    const SimConfig *config = sim->config;
+static void add_parts(const Recorder *recorder, double pue, Results *results) {
+    const SimConfig *config = recorder->fleet->config;
     for (size_t i = 0; i < config->tenant_count; i++)
-        add_part(sim, PART_WORKLOAD, i, config->tenants[i].name, pue, results);
+        add_part(recorder, PART_WORKLOAD, i, config->tenants[i].name, pue, results);
     for (size_t i = 0; i < config->pool_count; i++)
-        add_part(sim, PART_POOL, i, config->pools[i].name, pue, results);
-    add_part(sim, PART_PRIORITY, PRIORITY_HIGH, "high", pue, results);
-    add_part(sim, PART_PRIORITY, PRIORITY_LOW, "low", pue, results);
+        add_part(recorder, PART_POOL, i, config->pools[i].name, pue, results);
+    add_part(recorder, PART_PRIORITY, PRIORITY_HIGH, "high", pue, results);
+    add_part(recorder, PART_PRIORITY, PRIORITY_LOW, "low", pue, results);
 }
 
-bool results_collect(Sim *sim, Results *results, Error *error) {
-    *results = (Results){.requests = gather_requests(sim, PART_KIND_COUNT, 0)};
-    const double seconds = ticks_to_s(sim->now - sim->window.opened_at);
-    if (!sim->window.is_open || !results->requests->ended[FATE_COMPLETED] || seconds <= 0) {
-        remarks_explain_nothing_completed(sim, results->requests, error);
+bool results_collect(const Recorder *recorder, const Agenda *agenda, Results *results,
+                     Error *error) {
+    const Fleet *fleet = recorder->fleet;
+    *results = (Results){.requests = gather_requests(recorder, PART_KIND_COUNT, 0)};
+    const double seconds = ticks_to_s(fleet->now - fleet->window.opened_at);
+    if (!fleet->window.is_open || !results->requests->ended[FATE_COMPLETED] || seconds <= 0) {
+        remarks_explain_nothing_completed(fleet, results->requests, error);
         results_free(results);
         return false;
     }
-    const double pue = site_finish(sim->site, sim->now);
+    const double pue = site_finish(recorder->site, fleet->now);
+    if (fleet->has_failed) {
+        *error = fleet->error;
+        results_free(results);
+        return false;
+    }
     set_request_metrics(&results->metrics, results->requests, seconds);
-    set_pool_metrics(sim, 0, sim->config->pool_count, pue, &results->metrics);
-    add_source_counts(sim, 0, sim->config->tenant_count, results->metrics.of);
-    add_parts(sim, pue, results);
-    remarks_add(sim, results);
-    if (site_collect(sim->site, results, error))
-        return true;
-    results_free(results);
-    return false;
+    set_pool_metrics(recorder, 0, fleet->config->pool_count, pue, &results->metrics);
+    add_source_counts(recorder, 0, fleet->config->tenant_count, results->metrics.of);
+    add_parts(recorder, pue, results);
+    remarks_add(recorder, agenda, results);
+    row_metrics_add(recorder, results);
+    if (recorder->site->bill)
+        cost_metrics_add(recorder->site->bill, results);
+    return true;
 }

@@ -6,10 +6,10 @@
 
 #include <math.h>
 
-static void explain_too_long(const Sim *sim, const RequestStats *stats, Text *text) {
-    const PoolConfig *widest = sim->config->pools;
+static void explain_too_long(const Fleet *fleet, const RequestStats *stats, Text *text) {
+    const PoolConfig *widest = fleet->config->pools;
     bool routes_by_length = false;
-    for (const PoolConfig *pool = widest; pool < sim->config->pools + sim->config->pool_count;
+    for (const PoolConfig *pool = widest; pool < fleet->config->pools + fleet->config->pool_count;
          pool++) {
         widest = pool->max_model_len > widest->max_model_len ? pool : widest;
         routes_by_length |= pool->max_input_tokens != FIELD_UNSET;
@@ -17,7 +17,7 @@ static void explain_too_long(const Sim *sim, const RequestStats *stats, Text *te
     text_add(text, " %s too long: up to %s tokens, input plus output, against ",
              stats->ended[FATE_TOO_LONG] == 1 ? "was" : "were",
              number_count(stats->longest_rejected).chars);
-    if (sim->config->pool_count > 1)
+    if (fleet->config->pool_count > 1)
         text_add(text, "their pool's max_model_len%s. Raise it.",
                  routes_by_length ? " or max_input_tokens" : "");
     else if (routes_by_length && stats->longest_rejected <= widest->max_model_len)
@@ -30,13 +30,13 @@ static void explain_too_long(const Sim *sim, const RequestStats *stats, Text *te
                 : "Raise it, and if need be the KV cache (kv_cache_tokens, tensor_parallel_size).");
 }
 
-static void explain_rejections(const Sim *sim, const RequestStats *stats, Text *text) {
+static void explain_rejections(const Fleet *fleet, const RequestStats *stats, Text *text) {
     for (int fate = FATE_TOO_LONG; fate < FATE_COUNT; fate++) {
         if (!stats->ended[fate])
             continue;
         text_add(text, " %s", number_count((double)stats->ended[fate]).chars);
         if (fate == FATE_TOO_LONG)
-            explain_too_long(sim, stats, text);
+            explain_too_long(fleet, stats, text);
         else
             text_add(text, " %s: add replicas, or raise %s.",
                      fate == FATE_QUEUE_FULL ? "found the queue full" : "timed out",
@@ -44,10 +44,11 @@ static void explain_rejections(const Sim *sim, const RequestStats *stats, Text *
     }
 }
 
-void remarks_explain_nothing_completed(const Sim *sim, const RequestStats *stats, Error *error) {
+void remarks_explain_nothing_completed(const Fleet *fleet, const RequestStats *stats,
+                                       Error *error) {
     Text why = {0};
-    explain_rejections(sim, stats, &why);
-    const RunConfig *run = &sim->config->run;
+    explain_rejections(fleet, stats, &why);
+    const RunConfig *run = &fleet->config->run;
     if (why.length)
         error_set(error, "no request completed; all were rejected.%s", text_chars(&why));
     else if (run->steady_state)
@@ -63,12 +64,12 @@ void remarks_explain_nothing_completed(const Sim *sim, const RequestStats *stats
     text_free(&why);
 }
 
-static void note_rejections(const Sim *sim, Results *results) {
+static void note_rejections(const Fleet *fleet, Results *results) {
     const double *of = results->metrics.of;
     if (of[METRIC_REJECTED] == 0)
         return;
     Text why = {0};
-    explain_rejections(sim, results->requests, &why);
+    explain_rejections(fleet, results->requests, &why);
     notes_add(&results->notes, "REJECTED: %s of %s requests (%s).%s",
               number_count(of[METRIC_REJECTED]).chars, number_count(of[METRIC_OFFERED]).chars,
               quantity_rounded(of[METRIC_REJECTED] / of[METRIC_OFFERED], UNIT_FRACTION).chars,
@@ -77,32 +78,32 @@ static void note_rejections(const Sim *sim, Results *results) {
 }
 
 // For each request, on average. The queue's latency misses it, since it follows the first token.
-static double wait_at_decode_pools_s(const Sim *sim) {
+static double wait_at_decode_pools_s(const Fleet *fleet, int64_t arrivals) {
     double waited_s = 0;
-    for (const Pool *pool = sim->pools; pool < sim->pools + sim->config->pool_count; pool++)
+    for (const Pool *pool = fleet->pools; pool < fleet->pools + fleet->config->pool_count; pool++)
         if (pool->config->only_decodes)
-            waited_s += pool_request_seconds(pool, sim->now) -
-                        pool_usage(pool, sim->now).of[USAGE_SEQUENCE_S] /
+            waited_s += pool_request_seconds(pool, fleet->now) -
+                        pool_usage(pool, fleet->now).of[USAGE_SEQUENCE_S] /
                             (double)pool->config->tensor_parallel_size;
-    return waited_s / (double)sim->arrivals;
+    return waited_s / (double)arrivals;
 }
 
 // The wait that parking could explain, in a fleet with time to spare.
-static double wait_for_waking_s(const Sim *sim, const double *of) {
+static double wait_for_waking_s(const Fleet *fleet, const double *of) {
     double wake_s = 0;
-    for (const Pool *pool = sim->pools; pool < sim->pools + sim->config->pool_count; pool++)
-        if (pool->wakes && of[METRIC_BUSY_FRACTION] < 0.5)
-            wake_s += pool->parking.wake_s;
+    for (const Pool *pool = fleet->pools; pool < fleet->pools + fleet->config->pool_count; pool++)
+        if (pool->log.wakes && of[METRIC_BUSY_FRACTION] < 0.5)
+            wake_s += pool->spec.parking.wake_s;
     return wake_s;
 }
 
-static void note_overload(const Sim *sim, Results *results) {
+static void note_overload(const Fleet *fleet, int64_t arrivals, Results *results) {
     const double *of = results->metrics.of;
-    const double queue_s = of[METRIC_QUEUE_MEAN] / 1e3 + wait_at_decode_pools_s(sim),
+    const double queue_s = of[METRIC_QUEUE_MEAN] / 1e3 + wait_at_decode_pools_s(fleet, arrivals),
                  service_s = fmax(of[METRIC_E2E_MEAN] / 1e3 - queue_s, 0);
     const double turned_away = (double)(results->requests->ended[FATE_QUEUE_FULL] +
                                         results->requests->ended[FATE_TIMED_OUT]);
-    const double waking_s = wait_for_waking_s(sim, of);
+    const double waking_s = wait_for_waking_s(fleet, of);
     const bool queues = queue_s - waking_s > fmax(1, fmin(service_s, 10));
     results->is_overloaded = queues || (waking_s == 0 && turned_away > 0.05 * of[METRIC_OFFERED]);
     if (queues)
@@ -155,12 +156,12 @@ static void note_parking(const Pool *pool, const Metrics *metrics, Notes *notes)
     const Policy *policy = pool->config->idle_policy.policy;
     if (!policy->park || metrics->of[METRIC_PARKED_FRACTION] > 0)
         return;
-    if (pool->idle_timeout > TICKS_LAST)
+    if (pool->spec.idle_timeout > TICKS_LAST)
         notes_add(notes, "idle_policy = %s never acts: under this lock it would save nothing.",
                   policy->name);
     else
         notes_add(notes, "idle_policy = %s never acts: no replica stays idle for %s.", policy->name,
-                  SHOW(ticks_to_s(pool->idle_timeout), UNIT_SECONDS));
+                  SHOW(ticks_to_s(pool->spec.idle_timeout), UNIT_SECONDS));
 }
 
 static void note_extent(const PoolConfig *pool, const Metrics *metrics, Notes *notes) {
@@ -171,16 +172,16 @@ static void note_extent(const PoolConfig *pool, const Metrics *metrics, Notes *n
                        &(Extent){of[METRIC_BATCH], context, input, of[METRIC_CLOCK]}, notes);
 }
 
-static void note_pool(const Sim *sim, size_t index, Results *results) {
-    const PoolConfig *pool = &sim->config->pools[index];
-    const Metrics *metrics = &results->parts[sim->config->tenant_count + index].metrics;
+static void note_pool(const Fleet *fleet, const Agenda *agenda, size_t index, Results *results) {
+    const PoolConfig *pool = &fleet->config->pools[index];
+    const Metrics *metrics = &results->parts[fleet->config->tenant_count + index].metrics;
     Notes notes = {0};
-    if (!changes_hold(sim->changes, sim->changes_done, CHANGE_POWER_CAP, index))
+    if (!changes_hold(agenda->changes, agenda->done, CHANGE_POWER_CAP, index))
         note_cap(pool, metrics, &notes);
-    note_parking(&sim->pools[index], metrics, &notes);
+    note_parking(&fleet->pools[index], metrics, &notes);
     note_extent(pool, metrics, &notes);
     for (size_t i = 0; i < notes.count; i++) {
-        if (sim->config->pool_count > 1)
+        if (fleet->config->pool_count > 1)
             notes_add(&results->notes, "[pool %s] %s", pool->name, notes.items[i]);
         else
             notes_add(&results->notes, "%s", notes.items[i]);
@@ -188,22 +189,23 @@ static void note_pool(const Sim *sim, size_t index, Results *results) {
     notes_free(&notes);
 }
 
-void remarks_add(const Sim *sim, Results *results) {
-    const SimConfig *config = sim->config;
-    note_rejections(sim, results);
-    note_overload(sim, results);
+void remarks_add(const Recorder *recorder, const Agenda *agenda, Results *results) {
+    const Fleet *fleet = recorder->fleet;
+    const SimConfig *config = fleet->config;
+    note_rejections(fleet, results);
+    note_overload(fleet, recorder->traffic->arrivals, results);
     note_idling(config, results);
-    if (config->run.steady_state && !sim->window.is_closed)
+    if (config->run.steady_state && !recorder->is_closed)
         notes_add(&results->notes,
                   "The requests ran out before the steady state was measured, so the figures "
                   "include the drain; remove num_prompts and duration.");
     for (size_t i = 0; i < config->pool_count; i++)
-        note_pool(sim, i, results);
-    if (sim->changes_done < sim->change_count)
+        note_pool(fleet, agenda, i, results);
+    if (agenda->done < agenda->count)
         notes_add(
             &results->notes, "The run ended at %s, so scheduled changes from %s on had no effect.",
-            quantity_rounded(ticks_to_s(sim->now), UNIT_SECONDS).chars,
-            quantity_rounded(ticks_to_s(sim->changes[sim->changes_done].at), UNIT_SECONDS).chars);
+            quantity_rounded(ticks_to_s(fleet->now), UNIT_SECONDS).chars,
+            quantity_rounded(ticks_to_s(agenda->changes[agenda->done].at), UNIT_SECONDS).chars);
     for (size_t i = 0; i < config->tenant_count; i++)
-        source_notes(sim->tenants[i].source, &results->notes);
+        source_notes(recorder->traffic->sources[i], &results->notes);
 }

@@ -25,7 +25,10 @@ bool results_find(const Results *results, const MetricPath *path, double *value,
 void results_free(Results *results) {
     free(results->parts);
     request_stats_free(results->requests);
-    site_results_free(&results->site);
+    free(results->site.timeline);
+    free(results->site.watched);
+    free(results->site.rates);
+    free(results->site.sensor);
     notes_free(&results->notes);
     *results = (Results){0};
 }

@@ -3,8 +3,8 @@
 
 #include "sim/results/metrics.h"
 #include "sim/results/request_stats.h"
-#include "sim/results/usage.h"
-#include "sim/site/site_results.h"
+#include "sim/site/site_view.h"
+#include "sim/site/timeline.h"
 
 // One workload's, pool's or priority's share. A workload or a priority has only the GPU energy
 // above idle that its own requests used.
@@ -13,6 +13,15 @@ typedef struct {
     char name[NAME_SIZE];
     Metrics metrics;
 } Part;
+
+// What the site adds to a run's results, beyond its metrics.
+typedef struct {
+    size_t row_count, peak_row;
+    Timeline *timeline;
+    Timeline *watched;          // second by second; NULL without a budget or heat
+    struct Rates *rates;        // NULL without a price or an intensity
+    struct SensorTrace *sensor; // NULL without a sensor
+} SiteResults;
 
 typedef struct {
     Metrics metrics;

@@ -1,8 +1,8 @@
 // What the building adds to the nodes' power: a fixed part, a proportional one and a square one.
 #pragma once
 
+#include "sim/config/site/site_config.h"
 #include "sim/observer.h"
-#include "sim/site/site_config.h"
 
 // Whole units, so that the sums do not depend on how the samples are grouped. Starts zeroed.
 typedef struct {

@@ -1,7 +1,6 @@
 #include "sim/site/row_meter.h"
 
 #include "base/memory.h"
-#include "sim/fleet/pool.h"
 
 #include <stdlib.h>
 
@@ -36,7 +35,7 @@ PowerSample row_meter_read(RowMeter *meter, Ticks window, int64_t windows) {
             meter->energies[index] = energy;
             meter->gpu_w[row] += gpu_w;
             meter->node_w[row] +=
-                node_power_w(&segment->pool->config->deployment.gpu, segment->gpus, gpu_w);
+                node_power_w(&segment->config->deployment.gpu, segment->gpus, gpu_w);
         }
     }
     return sample;

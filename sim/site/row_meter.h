@@ -1,6 +1,7 @@
 // Reads each row's mean power over consecutive windows from time zero, skipping idle stretches.
 #pragma once
 
+#include "sim/observer.h"
 #include "sim/site/rows.h"
 
 typedef struct {

@@ -1,30 +1,27 @@
 #include "sim/site/rows.h"
 
 #include "base/memory.h"
-#include "sim/site/layout.h"
-#include "sim/state.h"
+#include "sim/config/site/layout.h"
 
 #include <stdlib.h>
 
 static void fill_segment(Segment *segment, const Pool *pool, const Placement *placement) {
     const int64_t bare_mw = milliwatts_from_w(pool->config->deployment.gpu.bare_idle_w);
-    *segment = (Segment){.pool = pool,
+    *segment = (Segment){.config = pool->config,
                          .gpus = placement->gpus,
-                         .first_replica = placement->first_replica,
-                         .replica_count = placement->replica_count,
-                         .resting_mw = placement->spare_gpus * bare_mw};
-    for (int32_t replica = 0; replica < segment->replica_count; replica++)
-        pool->replicas[segment->first_replica + replica].segment = segment;
+                         .resting.mw = placement->spare_gpus * bare_mw};
+    for (int32_t i = 0; i < placement->replica_count; i++)
+        pool->members[placement->first_replica + i].segment = segment;
 }
 
-Rows rows_lay_out(const Sim *sim) {
+Rows rows_lay_out(const Fleet *fleet) {
     Rows rows = {0};
-    Placement *placements = layout_place(sim->config, &rows.segment_count);
+    Placement *placements = layout_place(fleet->config, &rows.segment_count);
     rows.segments = NEW(Segment, rows.segment_count);
     rows.rows = NEW(Row, placements[rows.segment_count - 1].row + 1);
     for (size_t i = 0, replicas = 0; i < rows.segment_count; i++) {
         const Placement *placement = &placements[i];
-        fill_segment(&rows.segments[i], &sim->pools[placement->pool], placement);
+        fill_segment(&rows.segments[i], &fleet->pools[placement->pool], placement);
         if (placement->row == rows.count)
             rows.rows[rows.count++] =
                 (Row){.segments = &rows.segments[i], .first_replica = replicas};
@@ -55,7 +52,7 @@ double row_resting_w(const Row *row) {
     double watts = 0;
     for (const Segment *segment = row->segments; segment < row->segments + row->segment_count;
          segment++)
-        watts += node_power_w(&segment->pool->config->deployment.gpu, segment->gpus,
-                              (double)segment->resting_mw / 1e3);
+        watts += node_power_w(&segment->config->deployment.gpu, segment->gpus,
+                              (double)segment->resting.mw / 1e3);
     return watts;
 }

@@ -1,7 +1,7 @@
-// The rows of a running fleet, as sim/site/layout.h places them.
+// The rows of a running fleet, as sim/config/site/layout.h places them.
 #pragma once
 
-#include "sim/fleet/segment.h"
+#include "sim/fleet/fleet.h"
 
 typedef struct {
     Segment *segments;
@@ -19,7 +19,7 @@ typedef struct {
 } Rows;
 
 // Gives each replica its segment.
-Rows rows_lay_out(const Sim *sim);
+Rows rows_lay_out(const Fleet *fleet);
 void rows_free(Rows *rows);
 bool rows_are_resting(const Rows *rows);
 // The row's node power, if its busy replicas drew nothing.

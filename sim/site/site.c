@@ -1,43 +1,23 @@
 #include "sim/site/site.h"
 
 #include "base/memory.h"
-#include "sim/site/bill/bill.h"
-#include "sim/site/pue.h"
-#include "sim/site/row_meter.h"
-#include "sim/site/sensor/sensor.h"
-#include "sim/site/site_view.h"
-#include "sim/site/watch/findings.h"
-#include "sim/site/watch/watch.h"
-#include "sim/state.h"
 
 #include <stdlib.h>
 
-struct Site {
-    Sim *sim;
-    Rows rows;
-    RowMeter meter, shown; // the second is the observer's
-    Timeline *timeline;
-    double *peak_w;            // by row
-    Energy *energy_at_opening; // by segment
-    PueMeter pue;
-    Watch *watch; // NULL without a budget or heat
-    Bill *bill;
-    Sensor *sensor;
-};
-
-Site *site_new(Sim *sim) {
+Site *site_new(Fleet *fleet, const Traffic *traffic, const Observer *observer) {
     Site *site = NEW(Site, 1);
-    site->sim = sim;
-    site->rows = rows_lay_out(sim);
-    site->meter = row_meter_new(&site->rows, ticks_from_s(sim->config->site.peak_window_s));
+    site->fleet = fleet;
+    site->observer = observer;
+    site->rows = rows_lay_out(fleet);
+    site->meter = row_meter_new(&site->rows, ticks_from_s(fleet->config->site.peak_window_s));
     site->shown = row_meter_new(&site->rows, site->meter.window);
     site->timeline = NEW(Timeline, 1);
     site->peak_w = NEW(double, site->rows.count);
     site->energy_at_opening = NEW(Energy, site->rows.segment_count);
-    if (site_has_budget(&sim->config->site) || site_has_heat(&sim->config->site))
-        site->watch = watch_new(sim, &site->rows);
-    site->bill = bill_new(sim);
-    site->sensor = sensor_new(sim, &site->rows);
+    if (site_has_budget(&fleet->config->site) || site_has_heat(&fleet->config->site))
+        site->watch = watch_new(fleet, &site->rows);
+    site->bill = bill_new(fleet, traffic);
+    site->sensor = sensor_new(fleet, &site->rows);
     return site;
 }
 
@@ -64,9 +44,9 @@ static double full_window_w(const Site *site, const PowerSample *sample, size_t 
 }
 
 static void take_sample(Site *site, const PowerSample *sample) {
-    const Sim *sim = site->sim;
+    const Fleet *fleet = site->fleet;
     const Ticks last_start = sample->start + sample->window * (sample->windows - 1);
-    const bool counts = sim->window.is_open && last_start >= sim->window.opened_at;
+    const bool counts = fleet->window.is_open && last_start >= fleet->window.opened_at;
     TimelineBucket each = {.seconds = ticks_to_s(sample->window)};
     for (size_t row = 0; row < sample->row_count; row++) {
         const double watts = full_window_w(site, sample, row);
@@ -77,14 +57,14 @@ static void take_sample(Site *site, const PowerSample *sample) {
             site->peak_w[row] = GREATER(site->peak_w[row], watts);
     }
     timeline_add(site->timeline, &each, sample->windows);
-    if (pue_varies(&sim->config->site) && sim->window.is_open) {
-        pue_meter_add(&site->pue, &sim->config->site, sample, sim->window.opened_at);
+    if (pue_varies(&fleet->config->site) && fleet->window.is_open) {
+        pue_meter_add(&site->pue, &fleet->config->site, sample, fleet->window.opened_at);
         bill_on_power(site->bill, sample);
     }
 }
 
 static void show_sample(Site *site, const PowerSample *sample) {
-    site->sim->observer.on_power(site->sim->observer.user, sample);
+    site->observer->on_power(site->observer->user, sample);
 }
 
 // False if the run is to stop.
@@ -95,27 +75,30 @@ static bool read_meter(Site *site, RowMeter *meter, void take(Site *, const Powe
     for (PowerSample sample; row_meter_next(meter, now, &sample);) {
         take(site, &sample);
         readings += sample.row_count;
-        if (readings % READINGS_BETWEEN_POLLS < sample.row_count && sim_poll(site->sim))
+        if (readings % READINGS_BETWEEN_POLLS < sample.row_count &&
+            observer_stops(site->observer, &site->fleet->error)) {
+            site->fleet->has_failed = true;
             return false;
+        }
     }
     return true;
 }
 
 static bool read_for_observer(Site *site, Ticks now) {
-    return !site->sim->observer.on_power || read_meter(site, &site->shown, show_sample, now);
+    return !site->observer->on_power || read_meter(site, &site->shown, show_sample, now);
 }
 
-void site_show_until(Site *site, Ticks now) {
+void site_show_until(Site *site, Ticks now, bool has_control) {
     if (read_for_observer(site, now) && site->watch)
-        watch_sleeps_through(site->watch, now);
+        watch_sleeps_through(site->watch, now, has_control);
 }
 
-Ticks site_sample_until(Site *site, Ticks now) {
+Ticks site_sample_until(Site *site, Ticks now, bool has_control) {
     if (!read_meter(site, &site->meter, take_sample, now) || !read_for_observer(site, now))
         return now;
     const Ticks for_bill = bill_sample_until(site->bill, now);
     const Ticks for_sensor = sensor_sample_until(site->sensor, now);
-    if (site->watch && watch_sleeps_through(site->watch, now))
+    if (site->watch && watch_sleeps_through(site->watch, now, has_control))
         return now;
     return LESSER(site->meter.read_until + site->meter.window, LESSER(for_bill, for_sensor));
 }
@@ -124,8 +107,8 @@ Ticks site_next_wake(const Site *site) {
     return site->watch ? watch_next_wake(site->watch) : TICKS_NEVER;
 }
 
-void site_wake(Site *site, Ticks now) {
-    watch_wake(site->watch, now);
+bool site_wake(Site *site) {
+    return watch_wake(site->watch);
 }
 
 void site_apply_change(Site *site, const Change *change) {
@@ -136,8 +119,8 @@ Ticks site_release_time(Site *site, const Sequence *sequence, Ticks now) {
     return site->bill ? bill_release_time(site->bill, sequence, now) : now;
 }
 
-int32_t site_reroute(Site *site, const Pool *pool, int32_t chosen, const Arrival *arrival) {
-    return site->watch ? watch_route(site->watch, pool, chosen, arrival->priority) : chosen;
+int32_t site_reroute(Site *site, const Pool *pool, int32_t chosen, Priority priority) {
+    return site->watch ? watch_route(site->watch, pool, chosen, priority) : chosen;
 }
 
 void site_on_request(Site *site, const RequestEnd *end) {
@@ -156,49 +139,13 @@ double site_finish(Site *site, Ticks end) {
     PowerSample sample;
     if (row_meter_last(&site->meter, end, &sample))
         take_sample(site, &sample);
-    if (site->sim->observer.on_power && row_meter_last(&site->shown, end, &sample))
+    if (site->observer->on_power && row_meter_last(&site->shown, end, &sample))
         show_sample(site, &sample);
     if (site->watch)
         watch_finish(site->watch, end);
-    return pue_meter_mean(&site->pue, &site->sim->config->site);
-}
-
-static double mean_w(const Site *site, const Row *row, double seconds) {
-    double watts = 0;
-    for (const Segment *segment = row->segments; segment < row->segments + row->segment_count;
-         segment++) {
-        const Energy energy = segment_energy(segment, site->sim->now) -
-                              site->energy_at_opening[segment - site->rows.segments];
-        watts += node_power_w(&segment->pool->config->deployment.gpu, segment->gpus,
-                              energy_to_j(energy) / seconds);
-    }
-    return watts;
-}
-
-bool site_collect(Site *site, Results *results, Error *error) {
-    size_t top = 0;
-    for (size_t row = 1; row < site->rows.count; row++)
-        top = site->peak_w[row] > site->peak_w[top] ? row : top;
-    double *of = results->metrics.of;
-    of[METRIC_ROW_MEAN_W] = mean_w(site, &site->rows.rows[top], of[METRIC_DURATION]);
-    // A run shorter than one window has only its mean.
-    of[METRIC_ROW_PEAK_W] = GREATER(site->peak_w[top], of[METRIC_ROW_MEAN_W]);
-    of[METRIC_ROW_NAMEPLATE_W] = site->rows.rows[top].nameplate_w;
-    results->site =
-        (SiteResults){.row_count = site->rows.count, .peak_row = top, .timeline = site->timeline};
-    site->timeline = NULL;
-    of[METRIC_MEAN_PUE] = pue_meter_mean(&site->pue, &site->sim->config->site);
-    if (site->watch)
-        findings_collect(site->watch, results);
-    sensor_collect(site->sensor, results);
-    return bill_collect(site->bill, results, error);
-}
-
-void site_results_free(SiteResults *results) {
-    free(results->timeline);
-    free(results->watched);
-    free(results->rates);
-    free(results->sensor);
+    bill_finish(site->bill, end);
+    sensor_finish(site->sensor, end);
+    return pue_meter_mean(&site->pue, &site->fleet->config->site);
 }
 
 size_t site_row_count(const Site *site) {
@@ -206,10 +153,10 @@ size_t site_row_count(const Site *site) {
 }
 
 RowStatus site_row_status(const Site *site, size_t row) {
-    return findings_row_status(site->watch, &site->rows, row);
+    return watch_row_status(site->watch, &site->rows, row);
 }
 
 double site_pue_at(const Site *site, double node_w) {
-    const SiteConfig *config = &site->sim->config->site;
+    const SiteConfig *config = &site->fleet->config->site;
     return pue_varies(config) && node_w > 0 ? pue_facility_w(config, node_w) / node_w : config->pue;
 }

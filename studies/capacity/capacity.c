@@ -1,7 +1,7 @@
 #include "studies/capacity/capacity.h"
 
 #include "base/memory.h"
-#include "sim/site/layout.h"
+#include "sim/config/site/layout.h"
 #include "studies/capacity/sizing.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "studies/capacity/probe.h"
 
 #include "base/memory.h"
-#include "sim/site/layout.h"
+#include "sim/config/site/layout.h"
 #include "sim/site/site_view.h"
 #include "studies/capacity/sizing.h"
 

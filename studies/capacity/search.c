@@ -1,7 +1,7 @@
 #include "studies/capacity/search.h"
 
 #include "base/memory.h"
-#include "sim/site/row_control.h"
+#include "sim/row_control.h"
 #include "studies/capacity/sizing.h"
 
 #include <stdlib.h>

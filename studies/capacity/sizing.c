@@ -1,7 +1,7 @@
 #include "studies/capacity/sizing.h"
 
 #include "base/memory.h"
-#include "sim/site/layout.h"
+#include "sim/config/site/layout.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 // The numbered invariants of docs/architecture.md, over random scenarios.
 // FLEETWATT_SCENARIOS=20000 tries more of them.
 #include "base/memory.h"
-#include "sim/state.h"
+#include "sim/fleet/pool.h"
 #include "sim/view.h"
 #include "tests/sim/random_scenario.h"
 #include "tests/support/runs.h"
@@ -51,23 +51,35 @@ static void check_steps(void *user, int32_t pool_index, const Step *step, const 
     }
 }
 
+static void check_replica_drained(const Trial *trial, const Replica *replica) {
+    const Rank *rank = &replica->lane.rank;
+    require(trial, batch_pages(&rank->batch, 0) == 0 && rank->batch.cache.saved_blocks == 0);
+    require(trial, replica->requests == 0 && rank->waiting_tokens == 0);
+    require(trial, rank->log->peak_pages <= rank->batch.kv.pages);
+}
+
 // Invariants 5 and 6.
 static void check_drained(const Trial *trial, const Sim *sim) {
-    require(trial, sim->in_flight == 0 && (size_t)sim->arrivals == trial->recording.count);
-    for (int32_t id = 0; id < sim->replica_count; id++) {
-        const Replica *replica = sim->replicas[id];
-        require(trial,
-                batch_pages(&replica->batch, 0) == 0 && replica->batch.cache.saved_blocks == 0);
-        require(trial, replica->requests == 0 && replica->waiting_tokens == 0);
-        require(trial, replica->pool->peak_pages <= replica->batch.kv.pages);
+    const Recording *recording = &trial->recording;
+    for (size_t i = 0; i < recording->count; i++)
+        require(trial, recording->records[i].input_tokens > 0);
+    for (size_t i = 0; i < recording->run.config.pool_count; i++) {
+        const Pool *pool = sim_pool(sim, i);
+        require(trial, pool_requests(pool) == 0);
+        for (int32_t index = 0; index < pool->config->max_replicas; index++)
+            check_replica_drained(trial, pool_replica(pool, index));
     }
 }
 
 static void look_at_everything(const Trial *trial, const Sim *sim) {
     require(trial, sim_usage(sim).of[USAGE_GPU_J] >= 0);
-    for (int32_t id = 0; id < sim->replica_count; id++) {
-        require(trial, replica_status(sim->replicas[id], sim->now).kv_fraction <= 1);
-        require(trial, replica_load(sim->replicas[id], sim->now).waiting >= 0);
+    for (size_t i = 0; i < trial->recording.run.config.pool_count; i++) {
+        const Pool *pool = sim_pool(sim, i);
+        for (int32_t index = 0; index < pool->config->max_replicas; index++) {
+            const Replica *replica = pool_replica(pool, index);
+            require(trial, replica_status(replica, sim_now(sim)).kv_fraction <= 1);
+            require(trial, replica_load(replica, sim_now(sim)).waiting >= 0);
+        }
     }
 }
 

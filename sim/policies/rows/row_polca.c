@@ -1,7 +1,7 @@
 // POLCA (Patel et al., arXiv 2308.12908). Its clocks are an A100's, here as shares of 1410 MHz.
 // The paper never releases the brake or clears its flags: here each step down waits until the last
 // order shows in the readings, since a braked row reads low whatever its load.
-#include "sim/site/row_control.h"
+#include "sim/row_control.h"
 
 #include "base/memory.h"
 

@@ -1,7 +1,7 @@
 // After TAPAS (Stojkovic et al., arXiv 2501.02600): it routes away from replicas that endanger a
 // row's power, its cooling or a GPU's temperature, and then reconfigures them. Here a power cap is
 // the only reconfiguration, and every constant is assumed.
-#include "sim/site/row_control.h"
+#include "sim/row_control.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 // The three levels follow Dynamo (Wu et al., ISCA 2016), from memory; the delays are assumed.
-#include "sim/site/row_control.h"
+#include "sim/row_control.h"
 
 #include <math.h>
 

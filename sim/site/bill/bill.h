@@ -3,12 +3,35 @@
 // accept.
 #pragma once
 
-#include "sim/results/results.h"
+#include "sim/fleet/traffic.h"
+#include "sim/site/bill/deferral.h"
 
-typedef struct Sim Sim;
-typedef struct Bill Bill;
+// Joules, and the same joules each weighted by the price or the intensity of its time.
+typedef struct {
+    double joules;
+    double rated[GRID_KIND_COUNT];
+} Account;
 
-Bill *bill_new(Sim *sim);
+// All are of node energy, except `sampled_facility`. Starts zeroed.
+typedef struct {
+    Account pools[MOST_POOLS];
+    Account active;                                // above idle, of all pools
+    Account shares[MOST_TENANTS * PRIORITY_COUNT]; // of requests' own energy, by Sequence.share
+    Account sampled_node, sampled_facility;        // from the row meter
+} Ledger;
+
+typedef struct {
+    Fleet *fleet;
+    Rates rates;
+    Ticks duration; // that the workloads were given
+    Ticks read_until, next_change;
+    double present[GRID_KIND_COUNT];                 // the rates from read_until to next_change
+    double node_j[MOST_POOLS], active_j[MOST_POOLS]; // at read_until
+    Ledger ledger;
+    Deferral deferrals[MOST_TENANTS];
+} Bill;
+
+Bill *bill_new(Fleet *fleet, const Traffic *traffic);
 void bill_free(Bill *bill);
 
 // As site_sample_until. Fails the run where a series has no value.
@@ -18,5 +41,4 @@ void bill_on_power(Bill *bill, const PowerSample *sample);
 Ticks bill_release_time(Bill *bill, const Sequence *sequence, Ticks now);
 void bill_on_request(Bill *bill, const RequestEnd *end);
 void bill_open_window(Bill *bill, Ticks now);
-// Adds its metrics, once the energy metrics are there.
-bool bill_collect(Bill *bill, Results *results, Error *error);
+void bill_finish(Bill *bill, Ticks end);

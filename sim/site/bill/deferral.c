@@ -84,9 +84,3 @@ void deferral_on_request(Deferral *deferral, const DeferralConfig *config, const
     if (held_since)
         id_map_remove(&deferral->arrivals, id);
 }
-
-void deferral_set_metrics(DeferralCounts counts, Metrics *metrics) {
-    metrics->of[METRIC_DEFERRED] = (double)counts.held;
-    metrics->of[METRIC_DEFERRAL_DELAY] = counts.held ? counts.delay_s / (double)counts.held : NAN;
-    metrics->of[METRIC_DEFERRAL_MISSED] = (double)counts.missed;
-}

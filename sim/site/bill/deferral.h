@@ -4,7 +4,6 @@
 
 #include "base/containers/id_map.h"
 #include "sim/observer.h"
-#include "sim/results/metrics.h"
 #include "sim/site/bill/rate.h"
 
 typedef struct {
@@ -26,4 +25,3 @@ void deferral_free(Deferral *deferral);
 Ticks deferral_release_time(Deferral *deferral, const DeferralConfig *config, const Rate *rate,
                             const Sequence *sequence, Ticks now, Ticks latest);
 void deferral_on_request(Deferral *deferral, const DeferralConfig *config, const RequestEnd *end);
-void deferral_set_metrics(DeferralCounts counts, Metrics *metrics);

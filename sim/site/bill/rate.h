@@ -1,7 +1,7 @@
 // A price or a carbon intensity on the run's clock.
 #pragma once
 
-#include "sim/site/bill/bill_config.h"
+#include "sim/config/site/bill_config.h"
 
 typedef struct {
     const GridSeries *series; // NULL if none is given

@@ -1,28 +1,18 @@
 #include "sim/site/sensor/sensor.h"
 
 #include "base/memory.h"
-#include "sim/state.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-typedef enum { READING_INSTANT, READING_AVERAGE, READING_COUNT } ReadingKind;
-
 // What one kind of reading shows until the next update.
 typedef struct {
     double fleet_w, highest_w, first_gpu_w;
-} Reading;
-
-typedef struct {
-    int64_t polls;
-    double sum_w[READING_COUNT], peak_w[READING_COUNT];
-    double true_peak_w, counter_at_opening_j;
-    SensorTrace trace;
-} Tallies;
+} SensorReading;
 
 // Energies are of one GPU of each replica.
 struct Sensor {
-    const Sim *sim;
+    const Fleet *fleet;
     const Rows *rows;
     size_t replicas;
     Ticks interval, period, window;
@@ -33,22 +23,22 @@ struct Sensor {
     bool is_watching, has_started;
     Energy *history;  // at the last averaged_periods + 1 updates, in a ring
     Energy *at_watch; // when the window of the coming update began
-    Reading readings[READING_COUNT];
-    double counter_j;
+    SensorReading readings[READING_COUNT];
+    double counter_j, counter_at_opening_j;
 
     Ticks truth_until, next_poll;
     Energy *at_truth;
-    Tallies tallies;
+    SensorTallies tallies;
 };
 
-Sensor *sensor_new(const Sim *sim, const Rows *rows) {
-    const SensorConfig *config = &sim->config->site.sensor;
+Sensor *sensor_new(const Fleet *fleet, const Rows *rows) {
+    const SensorConfig *config = &fleet->config->site.sensor;
     if (!(config->interval_s > 0))
         return NULL;
     Sensor *sensor = NEW(Sensor, 1);
-    const size_t replicas = (size_t)sim->replica_count;
+    const size_t replicas = (size_t)fleet->replica_count;
     const int64_t periods = GREATER(llround(config->average_s / config->period_s), 1);
-    *sensor = (Sensor){.sim = sim,
+    *sensor = (Sensor){.fleet = fleet,
                        .rows = rows,
                        .replicas = replicas,
                        .interval = ticks_from_s(config->interval_s),
@@ -59,8 +49,8 @@ Sensor *sensor_new(const Sim *sim, const Rows *rows) {
                        .at_watch = NEW(Energy, replicas),
                        .at_truth = NEW(Energy, replicas),
                        .next_poll = ticks_from_s(config->offset_s)};
-    for (const PoolConfig *pool = sim->config->pools;
-         pool < sim->config->pools + sim->config->pool_count; pool++)
+    for (const PoolConfig *pool = fleet->config->pools;
+         pool < fleet->config->pools + fleet->config->pool_count; pool++)
         sensor->spare_w +=
             pool->deployment.gpu.bare_idle_w *
             (double)(pool_gpus(pool) - pool->max_replicas * pool->tensor_parallel_size);
@@ -78,7 +68,7 @@ void sensor_free(Sensor *sensor) {
 
 static void read_energies(const Sensor *sensor, Ticks time, Energy *energies) {
     for (size_t i = 0; i < sensor->replicas; i++)
-        energies[i] = replica_energy(sensor->sim->replicas[i], time);
+        energies[i] = replica_energy(&sensor->fleet->members[i].replica, time);
 }
 
 static Energy *history_at(const Sensor *sensor, int64_t update) {
@@ -87,12 +77,12 @@ static Energy *history_at(const Sensor *sensor, int64_t update) {
 }
 
 static double gpus_of(const Sensor *sensor, size_t replica) {
-    return (double)sensor->sim->replicas[replica]->pool->config->tensor_parallel_size;
+    return (double)sensor->fleet->members[replica].pool->config->tensor_parallel_size;
 }
 
-static Reading mean_between(const Sensor *sensor, const Energy *before, const Energy *after,
-                            Ticks length) {
-    Reading reading = {.fleet_w = sensor->spare_w};
+static SensorReading mean_between(const Sensor *sensor, const Energy *before, const Energy *after,
+                                  Ticks length) {
+    SensorReading reading = {.fleet_w = sensor->spare_w};
     for (size_t i = sensor->replicas; i-- > 0;) {
         reading.first_gpu_w = energy_to_j(after[i] - before[i]) / ticks_to_s(length);
         reading.fleet_w += reading.first_gpu_w * gpus_of(sensor, i);
@@ -137,11 +127,11 @@ static void trace_point(SensorLine *line, Ticks time, double watts) {
 static void poll_before(Sensor *sensor, Ticks end) {
     if (sensor->next_poll >= end)
         return;
-    Tallies *tallies = &sensor->tallies;
-    const double gain = sensor->sim->config->site.sensor.gain;
+    SensorTallies *tallies = &sensor->tallies;
+    const double gain = sensor->fleet->config->site.sensor.gain;
     const int64_t polls = (end - sensor->next_poll - 1) / sensor->interval + 1;
     for (ReadingKind kind = 0; kind < READING_COUNT; kind++) {
-        const Reading *reading = &sensor->readings[kind];
+        const SensorReading *reading = &sensor->readings[kind];
         tallies->sum_w[kind] += gain * reading->fleet_w * (double)polls;
         tallies->peak_w[kind] = GREATER(tallies->peak_w[kind], gain * reading->highest_w);
         trace_point(kind == READING_INSTANT ? &tallies->trace.instant : &tallies->trace.average,
@@ -175,7 +165,7 @@ static void follow_sensor(Sensor *sensor, Ticks now) {
 }
 
 static void follow_truth(Sensor *sensor, Ticks now) {
-    Tallies *tallies = &sensor->tallies;
+    SensorTallies *tallies = &sensor->tallies;
     for (int passed = 0; sensor->truth_until + sensor->window <= now; passed++) {
         if (passed >= 2 && tallies->trace.truth.count == SENSOR_TRACE_POINTS &&
             rows_are_resting(sensor->rows)) {
@@ -186,7 +176,8 @@ static void follow_truth(Sensor *sensor, Ticks now) {
         sensor->truth_until += sensor->window;
         double watts = 0;
         for (size_t i = sensor->replicas; i-- > 0;) {
-            const Energy energy = replica_energy(sensor->sim->replicas[i], sensor->truth_until);
+            const Energy energy =
+                replica_energy(&sensor->fleet->members[i].replica, sensor->truth_until);
             watts = energy_to_j(energy - sensor->at_truth[i]) / ticks_to_s(sensor->window);
             tallies->true_peak_w = GREATER(tallies->true_peak_w, watts);
             sensor->at_truth[i] = energy;
@@ -209,37 +200,19 @@ Ticks sensor_sample_until(Sensor *sensor, Ticks now) {
 void sensor_open_window(Sensor *sensor, Ticks now) {
     if (!sensor)
         return;
-    sensor->tallies = (Tallies){.counter_at_opening_j = sensor->counter_j};
-    sensor->next_poll = now + ticks_from_s(sensor->sim->config->site.sensor.offset_s);
+    sensor->tallies = (SensorTallies){0};
+    sensor->counter_at_opening_j = sensor->counter_j;
+    sensor->next_poll = now + ticks_from_s(sensor->fleet->config->site.sensor.offset_s);
 }
 
-// Sets an estimate of the energy, and its error, which follows it in the table.
-static void set_estimate(double *of, MetricId first, double joules) {
-    of[first] = joules;
-    of[first + 1] = joules / of[METRIC_GPU_J] - 1;
+void sensor_finish(Sensor *sensor, Ticks end) {
+    if (sensor)
+        poll_before(sensor, end);
 }
 
-void sensor_collect(Sensor *sensor, Results *results) {
-    if (!sensor)
-        return;
-    poll_before(sensor, sensor->sim->now);
-    const Tallies *tallies = &sensor->tallies;
-    double *of = results->metrics.of;
-    of[METRIC_SENSOR_POLLS] = (double)tallies->polls;
-    of[METRIC_SENSOR_TRUE_PEAK_W] = GREATER(tallies->true_peak_w, of[METRIC_GPU_W]);
-    for (ReadingKind kind = 0; kind < READING_COUNT && tallies->polls; kind++) {
-        const MetricId first =
-            kind == READING_INSTANT ? METRIC_SENSOR_INSTANT_J : METRIC_SENSOR_AVERAGE_J;
-        set_estimate(of, first,
-                     tallies->sum_w[kind] / (double)tallies->polls * of[METRIC_DURATION]);
-        of[first + 2] = tallies->peak_w[kind];
-    }
-    set_estimate(of, METRIC_SENSOR_COUNTER_J,
-                 (sensor->counter_j - tallies->counter_at_opening_j) *
-                     sensor->sim->config->site.sensor.gain);
-    if (!tallies->polls)
-        notes_add(&results->notes,
-                  "The run ends before the sensor's first poll; lower sensor_offset.");
-    results->site.sensor = NEW(SensorTrace, 1);
-    *results->site.sensor = tallies->trace;
+SensorTallies sensor_tallies(const Sensor *sensor) {
+    SensorTallies tallies = sensor->tallies;
+    tallies.counter_j = (sensor->counter_j - sensor->counter_at_opening_j) *
+                        sensor->fleet->config->site.sensor.gain;
+    return tallies;
 }

@@ -9,7 +9,6 @@
 // Before time zero the GPUs idle. Every function accepts the NULL that stands for no sensor.
 #pragma once
 
-#include "sim/results/results.h"
 #include "sim/site/rows.h"
 
 typedef struct Sensor Sensor;
@@ -30,10 +29,21 @@ typedef struct SensorTrace {
     SensorLine truth, instant, average;
 } SensorTrace;
 
-Sensor *sensor_new(const Sim *sim, const Rows *rows);
+typedef enum { READING_INSTANT, READING_AVERAGE, READING_COUNT } ReadingKind;
+
+// Over the metrics' window.
+typedef struct {
+    int64_t polls;
+    double sum_w[READING_COUNT], peak_w[READING_COUNT];
+    double true_peak_w, counter_j;
+    SensorTrace trace;
+} SensorTallies;
+
+Sensor *sensor_new(const Fleet *fleet, const Rows *rows);
 void sensor_free(Sensor *sensor);
 // As site_sample_until.
 Ticks sensor_sample_until(Sensor *sensor, Ticks now);
 void sensor_open_window(Sensor *sensor, Ticks now);
-// Adds its metrics, once the energy metrics are there.
-void sensor_collect(Sensor *sensor, Results *results);
+void sensor_finish(Sensor *sensor, Ticks end);
+// Not for NULL.
+SensorTallies sensor_tallies(const Sensor *sensor);

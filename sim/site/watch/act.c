@@ -1,8 +1,6 @@
 #include "sim/site/watch/act.h"
 
-#include "sim/replica/power_state.h"
 #include "sim/site/watch/heat.h"
-#include "sim/state.h"
 
 static Limit to_limit(const Gpu *gpu, RowLimit wanted) {
     Limit limit = NO_LIMIT;
@@ -14,21 +12,21 @@ static Limit to_limit(const Gpu *gpu, RowLimit wanted) {
 }
 
 static void throttle_replica(Watch *watch, WatchedRow *row, size_t id, Throttle throttle,
-                             RowLimit wanted, Ticks now) {
-    Replica *replica = watch->sim->replicas[id];
+                             RowLimit wanted) {
+    Member *member = &watch->fleet->members[id];
     const Gpu *gpu = watch->members[id].gpu;
-    replica_set_limit(replica, throttle == THROTTLE_ROW ? LIMITER_ROW : LIMITER_HEAT,
-                      to_limit(gpu, wanted), now);
+    fleet_set_limit(watch->fleet, member, throttle == THROTTLE_ROW ? LIMITER_ROW : LIMITER_HEAT,
+                    to_limit(gpu, wanted));
     bool *was_throttled = &watch->replicas[id].is_throttled[throttle];
     const bool is_throttled = wanted.cap_w < gpu->rated_w || wanted.clock_share < 1;
     const int64_t change =
-        (is_throttled - *was_throttled) * replica->pool->config->tensor_parallel_size;
+        (is_throttled - *was_throttled) * member->pool->config->tensor_parallel_size;
     row->throttled_gpus[throttle] += change;
-    watch->pools[replica->pool->index].throttled_gpus[throttle] += change;
+    watch->pools[member->pool->index].throttled_gpus[throttle] += change;
     *was_throttled = is_throttled;
 }
 
-static void throttle_hot_gpus(Watch *watch, WatchedRow *row, Ticks now) {
+static void throttle_hot_gpus(Watch *watch, WatchedRow *row) {
     if (!row->throttled_gpus[THROTTLE_HEAT] && row->hottest_c < watch->site->heat.throttle_c)
         return;
     for (size_t i = 0, id = row->row->first_replica; i < row->row->replica_count; i++, id++) {
@@ -36,12 +34,12 @@ static void throttle_hot_gpus(Watch *watch, WatchedRow *row, Ticks now) {
         const double next =
             heat_next_clock_share(&watch->site->heat, *share, watch->readings[id].gpu_c);
         if (next != *share)
-            throttle_replica(watch, row, id, THROTTLE_HEAT, (RowLimit){INFINITY, next}, now);
+            throttle_replica(watch, row, id, THROTTLE_HEAT, (RowLimit){INFINITY, next});
         *share = next;
     }
 }
 
-static void follow_policy(Watch *watch, WatchedRow *row, Ticks now) {
+static void follow_policy(Watch *watch, WatchedRow *row) {
     Controller *controller = &row->controller;
     const bool was_braked = controller->brake_clock_share < 1;
     const RowReading reading = {.budget_w = watch->allowance.budget_w,
@@ -54,26 +52,26 @@ static void follow_policy(Watch *watch, WatchedRow *row, Ticks now) {
         return;
     if (!was_braked && controller->brake_clock_share < 1) {
         row->brakes++;
-        watch->totals.brakes += watch->sim->window.is_open;
+        watch->totals.brakes += watch->fleet->window.is_open;
     }
     for (size_t i = 0; i < reading.count; i++) {
         RowLimit limit = controller->limits[i];
         limit.clock_share = fmin(limit.clock_share, controller->brake_clock_share);
-        throttle_replica(watch, row, row->row->first_replica + i, THROTTLE_ROW, limit, now);
+        throttle_replica(watch, row, row->row->first_replica + i, THROTTLE_ROW, limit);
     }
 }
 
-void act_on_rows(Watch *watch, Ticks now) {
+void act_on_rows(Watch *watch) {
     for (WatchedRow *row = watch->rows; row < watch->rows + watch->meter.rows->count; row++) {
         if (site_has_heat(watch->site))
-            throttle_hot_gpus(watch, row, now);
+            throttle_hot_gpus(watch, row);
         if (watch->control)
-            follow_policy(watch, row, now);
+            follow_policy(watch, row);
     }
     if (!watch->control || !watch->control->reads_replicas)
         return;
-    for (size_t i = 0; i < watch->sim->config->pool_count; i++) {
-        const Pool *pool = &watch->sim->pools[i];
+    for (size_t i = 0; i < watch->fleet->config->pool_count; i++) {
+        const Pool *pool = &watch->fleet->pools[i];
         steering_update(&watch->pools[i].steering, pool, &watch->avoided[pool->first_replica_id]);
     }
 }

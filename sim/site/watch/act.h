@@ -4,4 +4,4 @@
 #include "sim/site/watch/state.h"
 
 // Once a second, after the rows are read.
-void act_on_rows(Watch *watch, Ticks now);
+void act_on_rows(Watch *watch);

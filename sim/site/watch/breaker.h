@@ -1,7 +1,7 @@
 // A breaker with an inverse-time curve: it bears an overload x for a time proportional to 1 / x^2.
 #pragma once
 
-#include "sim/site/site_config.h"
+#include "sim/config/site/site_config.h"
 
 // Starts zeroed, which is cold.
 typedef struct {

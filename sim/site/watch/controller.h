@@ -1,8 +1,8 @@
 // Runs one row's policy: shows it readings that are a lag old, and holds its orders for a delay.
 #pragma once
 
-#include "sim/site/row_control.h"
-#include "sim/site/site_config.h"
+#include "sim/config/site/site_config.h"
+#include "sim/row_control.h"
 
 // One second's readings.
 typedef struct {

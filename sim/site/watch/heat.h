@@ -3,7 +3,7 @@
 #pragma once
 
 #include "models/gpu.h"
-#include "sim/site/site_config.h"
+#include "sim/config/site/site_config.h"
 
 // The share of the way to their settled values that temperatures still have to go after some time.
 typedef struct {

@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "sim/site/watch/heat.h"
-#include "sim/state.h"
 
 static size_t end_of(const Row *row) {
     return row->first_replica + row->replica_count;
@@ -53,8 +52,9 @@ static void record(Watch *watch, WatchedRow *row, int64_t seconds) {
 }
 
 void observe_start(Watch *watch) {
-    for (int32_t id = 0; id < watch->sim->replica_count; id++)
-        watch->readings[id].gpu_w = (double)watch->sim->replicas[id]->rest_mw / 1e3;
+    for (int32_t id = 0; id < watch->fleet->replica_count; id++)
+        watch->readings[id].gpu_w =
+            (double)replica_rest_mw(&watch->fleet->members[id].replica) / 1e3;
     for (WatchedRow *row = watch->rows; row < watch->rows + watch->meter.rows->count; row++) {
         row->power_w = row_resting_w(row->row);
         if (site_has_heat(watch->site))
@@ -64,8 +64,9 @@ void observe_start(Watch *watch) {
 }
 
 static void read_replicas(Watch *watch, double seconds) {
-    for (int32_t id = 0; id < watch->sim->replica_count; id++) {
-        const Energy energy = replica_energy(watch->sim->replicas[id], watch->meter.read_until);
+    for (int32_t id = 0; id < watch->fleet->replica_count; id++) {
+        const Energy energy =
+            replica_energy(&watch->fleet->members[id].replica, watch->meter.read_until);
         watch->readings[id].gpu_w = energy_to_j(energy - watch->replicas[id].energy) / seconds;
         watch->replicas[id].energy = energy;
     }
@@ -77,7 +78,7 @@ static double load_breaker(Watch *watch, WatchedRow *row, Ticks start, double se
     const double lasted_s = breaker_carry(&row->breaker, &watch->site->breaker, load, seconds);
     if (isnan(lasted_s))
         return row->breaker.heat;
-    const Window *window = &watch->sim->window;
+    const MetricsWindow *window = &watch->fleet->window;
     const double at_s = ticks_to_s(start) + lasted_s;
     row->trips++;
     if (window->is_open && at_s >= ticks_to_s(window->opened_at)) {
@@ -107,7 +108,7 @@ static void add_to_totals(Watch *watch, const TimelineBucket *highs, double seco
     totals->breaker_heat = GREATER(totals->breaker_heat, highs->breaker_heat);
     totals->inlet_c = GREATER(totals->inlet_c, highs->inlet_c);
     totals->gpu_c = GREATER(totals->gpu_c, highs->gpu_c);
-    for (WatchedPool *pool = watch->pools; pool < watch->pools + watch->sim->config->pool_count;
+    for (WatchedPool *pool = watch->pools; pool < watch->pools + watch->fleet->config->pool_count;
          pool++)
         for (int throttle = 0; throttle < THROTTLE_COUNT; throttle++)
             pool->throttled_gpu_s[throttle] += (double)pool->throttled_gpus[throttle] * seconds;
@@ -115,7 +116,7 @@ static void add_to_totals(Watch *watch, const TimelineBucket *highs, double seco
 
 // How much of the sample lies in the metrics' window.
 static Ticks counted_ticks(const Watch *watch, const PowerSample *sample) {
-    const Window *window = &watch->sim->window;
+    const MetricsWindow *window = &watch->fleet->window;
     const Ticks from = GREATER(sample->start, window->opened_at);
     return window->is_open ? GREATER(watch->meter.read_until - from, 0) : 0;
 }

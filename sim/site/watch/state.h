@@ -1,4 +1,4 @@
-// The watch's insides, for its own parts.
+// The watch's insides, for its own parts and for the results.
 #pragma once
 
 #include "sim/site/row_meter.h"
@@ -51,7 +51,7 @@ typedef struct {
 } WatchTotals;
 
 struct Watch {
-    Sim *sim;
+    Fleet *fleet;
     const SiteConfig *site;
     const RowControl *control; // or NULL
     RowMeter meter;

@@ -4,7 +4,6 @@
 #include "sim/site/watch/act.h"
 #include "sim/site/watch/heat.h"
 #include "sim/site/watch/observe.h"
-#include "sim/state.h"
 
 #include <stdlib.h>
 
@@ -31,14 +30,14 @@ static void set_priority(Watch *watch, const Pool *pool, Priority priority) {
 }
 
 static void add_replicas(Watch *watch) {
-    const Sim *sim = watch->sim;
-    const size_t count = (size_t)sim->replica_count;
+    const Fleet *fleet = watch->fleet;
+    const size_t count = (size_t)fleet->replica_count;
     watch->replicas = NEW(WatchedReplica, count);
     watch->members = NEW(RowMember, count);
     watch->readings = NEW(MemberReading, count);
     watch->avoided = NEW(bool, count);
     for (size_t id = 0; id < count; id++) {
-        const PoolConfig *pool = sim->replicas[id]->pool->config;
+        const PoolConfig *pool = fleet->members[id].pool->config;
         const Gpu *gpu = &pool->deployment.gpu;
         watch->replicas[id].heat_clock_share = 1;
         watch->readings[id].gpu_c = NAN;
@@ -48,8 +47,8 @@ static void add_replicas(Watch *watch) {
             .rise_c_per_w =
                 site_has_heat(watch->site) ? heat_rise_c_per_w(&watch->site->heat, gpu, id) : NAN};
     }
-    for (size_t i = 0; i < sim->config->pool_count; i++)
-        set_priority(watch, &sim->pools[i], expected_priority(sim->config, i));
+    for (size_t i = 0; i < fleet->config->pool_count; i++)
+        set_priority(watch, &fleet->pools[i], expected_priority(fleet->config, i));
 }
 
 static void add_row(Watch *watch, WatchedRow *watched, const Row *row) {
@@ -62,12 +61,12 @@ static void add_row(Watch *watch, WatchedRow *watched, const Row *row) {
             controller_new(watch->site, row->replica_count, &watch->avoided[row->first_replica]);
 }
 
-Watch *watch_new(Sim *sim, const Rows *rows) {
-    const SiteConfig *site = &sim->config->site;
+Watch *watch_new(Fleet *fleet, const Rows *rows) {
+    const SiteConfig *site = &fleet->config->site;
     const Allowance allowance = {site->row_budget.value, site->row_cooling.value};
     const double rating_w = amount_of(site->breaker.rating, allowance.budget_w);
     Watch *watch = NEW(Watch, 1);
-    *watch = (Watch){.sim = sim,
+    *watch = (Watch){.fleet = fleet,
                      .site = site,
                      .control = site->row_policy.policy->row,
                      .meter = row_meter_new(rows, TICKS_PER_S),
@@ -75,7 +74,7 @@ Watch *watch_new(Sim *sim, const Rows *rows) {
                      .next_allowance = allowance,
                      .rating_share = isnan(rating_w) ? 1 : rating_w / allowance.budget_w,
                      .rows = NEW(WatchedRow, rows->count),
-                     .pools = NEW(WatchedPool, sim->config->pool_count),
+                     .pools = NEW(WatchedPool, fleet->config->pool_count),
                      .totals.first_trip_s = NAN,
                      .timeline = NEW(Timeline, 1)};
     add_replicas(watch);
@@ -87,7 +86,7 @@ Watch *watch_new(Sim *sim, const Rows *rows) {
 void watch_free(Watch *watch) {
     for (size_t i = 0; watch->control && i < watch->meter.rows->count; i++)
         controller_free(&watch->rows[i].controller);
-    for (size_t i = 0; i < watch->sim->config->pool_count; i++)
+    for (size_t i = 0; i < watch->fleet->config->pool_count; i++)
         steering_free(&watch->pools[i].steering);
     row_meter_free(&watch->meter);
     free(watch->rows);
@@ -106,14 +105,6 @@ Ticks watch_next_wake(const Watch *watch) {
     return watch->has_begun ? watch->meter.read_until + TICKS_PER_S : 0;
 }
 
-// Those that come after the watch within a tick.
-static bool later_events_are_due(const Sim *sim, Ticks now) {
-    bool are_due = sim->next_arrival == now || min_tree_least_key(&sim->timers) == now;
-    for (size_t i = 0; i < sim->config->pool_count; i++)
-        are_due |= sim->pools[i].next_autoscale == now;
-    return are_due;
-}
-
 // Whether every further second of rest would be read, and answered, like the last.
 static bool row_is_settled(const Watch *watch, WatchedRow *row) {
     const double resting_w = row_resting_w(row->row);
@@ -129,26 +120,25 @@ static bool row_is_settled(const Watch *watch, WatchedRow *row) {
            (!row->throttled_gpus[THROTTLE_HEAT] && observe_stays_cool(watch, row));
 }
 
-static bool may_sleep(Watch *watch, Ticks now) {
+static bool may_sleep(Watch *watch) {
     if (!rows_are_resting(watch->meter.rows))
         return false;
     bool is_settled = true;
     for (size_t i = 0; i < watch->meter.rows->count; i++)
         is_settled &= row_is_settled(watch, &watch->rows[i]);
-    return is_settled && !later_events_are_due(watch->sim, now);
+    return is_settled && !fleet_has_late_events(watch->fleet);
 }
 
-void watch_wake(Watch *watch, Ticks now) {
+bool watch_wake(Watch *watch) {
     if (watch->has_begun)
         observe_windows(watch, TICKS_PER_S, 1);
     else
         observe_start(watch);
     watch->has_begun = true;
     watch->allowance = watch->next_allowance;
-    act_on_rows(watch, now);
-    watch->is_asleep = may_sleep(watch, now);
-    if (watch->is_asleep)
-        watch->sim->next_sample = now;
+    act_on_rows(watch);
+    watch->is_asleep = may_sleep(watch);
+    return watch->is_asleep;
 }
 
 // Covers the whole seconds that ended before `now`, in growing strides so that the timeline still
@@ -162,12 +152,9 @@ static void rouse(Watch *watch, Ticks now) {
 }
 
 // Only an event rouses it, never a pause, so that watching a run cannot change its rounding.
-bool watch_sleeps_through(Watch *watch, Ticks now) {
-    Sim *sim = watch->sim;
-    if (watch->is_asleep && (sim->next_control == now || later_events_are_due(sim, now))) {
+bool watch_sleeps_through(Watch *watch, Ticks now, bool has_control) {
+    if (watch->is_asleep && (has_control || fleet_has_late_events(watch->fleet)))
         rouse(watch, now);
-        sim->next_control = LESSER(sim->next_control, watch_next_wake(watch));
-    }
     return watch->is_asleep;
 }
 
@@ -186,7 +173,7 @@ int32_t watch_route(Watch *watch, const Pool *pool, int32_t chosen, Priority pri
     if (!watch->avoided[pool->first_replica_id + chosen])
         return chosen;
     const int32_t haven = steering_divert(&watched->steering, pool, chosen);
-    watch->totals.rerouted += haven != chosen && watch->sim->window.is_open;
+    watch->totals.rerouted += haven != chosen && watch->fleet->window.is_open;
     return haven;
 }
 
@@ -195,4 +182,38 @@ void watch_finish(Watch *watch, Ticks end) {
         rouse(watch, end);
     if (end > watch->meter.read_until)
         observe_windows(watch, end - watch->meter.read_until, 1);
+}
+
+static void fill_status(const Watch *watch, const WatchedRow *row, RowStatus *status) {
+    const double gpus = (double)GREATER(row->row->gpus, 1);
+    const int64_t slept_s =
+        watch->is_asleep ? (watch->fleet->now - watch->meter.read_until) / TICKS_PER_S : 0;
+    status->power_w = row->power_w;
+    status->throttled_share = (double)row->throttled_gpus[THROTTLE_ROW] / gpus;
+    status->budget_w = watch->next_allowance.budget_w;
+    status->cooling_w = watch->next_allowance.cooling_w;
+    status->trips = row->trips;
+    status->brakes = row->brakes;
+    status->is_braked = watch->control && row->controller.brake_clock_share < 1;
+    if (site_has_budget(watch->site)) {
+        Breaker breaker = row->breaker;
+        breaker_carry(&breaker, &watch->site->breaker, 0, (double)slept_s);
+        status->breaker_heat = breaker.heat;
+    }
+    if (site_has_heat(watch->site)) {
+        status->hottest_gpu_c = observe_forecast_c(watch, row, (double)slept_s, &status->inlet_c);
+        status->heat_throttled_share = (double)row->throttled_gpus[THROTTLE_HEAT] / gpus;
+    }
+}
+
+RowStatus watch_row_status(const Watch *watch, const Rows *rows, size_t index) {
+    const Row *row = &rows->rows[index];
+    RowStatus status = {.first_replica = row->first_replica,
+                        .replica_count = row->replica_count,
+                        .nameplate_w = row->nameplate_w};
+    status.power_w = status.throttled_share = status.budget_w = status.breaker_heat = NAN;
+    status.cooling_w = status.inlet_c = status.hottest_gpu_c = status.heat_throttled_share = NAN;
+    if (watch)
+        fill_status(watch, &watch->rows[index], &status);
+    return status;
 }

@@ -1,4 +1,6 @@
-#include "sim/site/bill/ledger.h"
+#include "sim/results/site_metrics.h"
+
+#include "base/memory.h"
 
 #include <math.h>
 
@@ -14,12 +16,6 @@ typedef struct {
     // What a PUE that follows the load adds to each joule of node energy, beyond its mean.
     double extra[GRID_KIND_COUNT];
 } Reckoning;
-
-void account_add(Account *account, double joules, const double rates[GRID_KIND_COUNT]) {
-    account->joules += joules;
-    for (GridKind kind = 0; kind < GRID_KIND_COUNT; kind++)
-        account->rated[kind] += joules * rates[kind];
-}
 
 static void account_merge(Account *account, const Account *more) {
     account->joules += more->joules;
@@ -148,8 +144,33 @@ static Reckoning reckon(const Ledger *ledger, const SimConfig *config, const dou
     return reckoning;
 }
 
-void ledger_set_metrics(const Ledger *ledger, const SimConfig *config, Results *results) {
-    const Reckoning reckoning = reckon(ledger, config, results->metrics.of);
+static void set_deferral_metrics(DeferralCounts counts, Metrics *metrics) {
+    metrics->of[METRIC_DEFERRED] = (double)counts.held;
+    metrics->of[METRIC_DEFERRAL_DELAY] = counts.held ? counts.delay_s / (double)counts.held : NAN;
+    metrics->of[METRIC_DEFERRAL_MISSED] = (double)counts.missed;
+}
+
+static void collect_deferrals(const Bill *bill, Results *results) {
+    const SimConfig *config = bill->fleet->config;
+    DeferralCounts all = {0};
+    for (size_t i = 0; i < config->tenant_count; i++) {
+        const DeferralCounts counts = bill->deferrals[i].counts;
+        if (!config->tenants[i].deferral.to)
+            continue;
+        all = (DeferralCounts){all.held + counts.held, all.missed + counts.missed,
+                               all.delay_s + counts.delay_s};
+        set_deferral_metrics(counts, &results->parts[i].metrics); // workloads come first
+        set_deferral_metrics(all, &results->metrics);
+    }
+    if (all.missed)
+        notes_add(&results->notes,
+                  "%s deferrable requests miss their deadline; raise defer_share or defer_margin, "
+                  "or add replicas.",
+                  number_count((double)all.missed).chars);
+}
+
+void cost_metrics_add(const Bill *bill, Results *results) {
+    const Reckoning reckoning = reckon(&bill->ledger, bill->fleet->config, results->metrics.of);
     set_whole(&reckoning, results->metrics.of);
     size_t seen[PART_KIND_COUNT] = {0};
     for (Part *part = results->parts; part < results->parts + results->part_count; part++) {
@@ -159,4 +180,7 @@ void ledger_set_metrics(const Ledger *ledger, const SimConfig *config, Results *
         else
             set_requests(&reckoning, part->kind, index, part->metrics.of);
     }
+    collect_deferrals(bill, results);
+    results->site.rates = NEW(Rates, 1);
+    *results->site.rates = bill->rates;
 }

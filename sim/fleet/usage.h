@@ -33,4 +33,4 @@ typedef struct {
 
 void usage_add(Usage *usage, const Usage *other, double times);
 // Adds all that a replica of `gpus` cards has tallied, except its `floor` energy and the totals.
-void usage_add_tally(Usage *usage, const Tally *tally, Energy floor, int64_t gpus);
+void usage_add_tally(Usage *usage, const GpuTally *tally, Energy floor, int64_t gpus);

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "sim/config/change.h"
+#include "sim/config/site/bill_config.h"
+#include "sim/config/site/sensor_config.h"
 #include "sim/policy.h"
-#include "sim/site/bill/bill_config.h"
-#include "sim/site/sensor/sensor_config.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "sim/site/bill/bill_config.h"
+#include "sim/config/site/bill_config.h"
 
 #include "sim/config/config.h"
 #include "sim/config/unused.h"

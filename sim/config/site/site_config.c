@@ -1,9 +1,9 @@
-#include "sim/site/site_config.h"
+#include "sim/config/site/site_config.h"
 
 #include "sim/config/config.h"
+#include "sim/config/site/layout.h"
 #include "sim/config/unused.h"
-#include "sim/site/layout.h"
-#include "sim/site/row_control.h"
+#include "sim/row_control.h"
 
 #define WATTS(value) quantity_rounded(value, UNIT_WATTS).chars
 
@@ -49,12 +49,6 @@ static bool check_budget(const SimConfig *config, Error *error) {
             return FAIL_AT(error, "row_budget: as scheduled at %g s", ticks_to_s(change->at));
     }
     return true;
-}
-
-bool row_check_seconds(const char *name, double seconds, Error *error) {
-    return seconds == floor(seconds) ||
-           FAIL(error, "%s: rows are read once a second; give whole seconds, such as %gs", name,
-                ceil(seconds));
 }
 
 static bool resolve_policy(SiteConfig *site, Error *error) {

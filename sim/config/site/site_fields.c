@@ -1,4 +1,4 @@
-#include "sim/site/site_config.h"
+#include "sim/config/site/site_config.h"
 
 #define NUMBER(key, member, ...) FIELD_NUMBER(SiteConfig, key, member, __VA_ARGS__)
 

@@ -1,4 +1,4 @@
-#include "sim/site/sensor/sensor_config.h"
+#include "sim/config/site/sensor_config.h"
 
 #include "sim/config/unused.h"
 

@@ -1,7 +1,6 @@
-#include "sim/site/layout.h"
+#include "sim/config/site/layout.h"
 
 #include "base/memory.h"
-#include "sim/fleet/segment.h"
 
 #include <stdlib.h>
 

@@ -1,11 +1,11 @@
-#include "sim/results/usage.h"
+#include "sim/fleet/usage.h"
 
 void usage_add(Usage *usage, const Usage *other, double times) {
     for (int item = 0; item < USAGE_COUNT; item++)
         usage->of[item] += times * other->of[item];
 }
 
-void usage_add_tally(Usage *usage, const Tally *tally, Energy floor, int64_t gpus) {
+void usage_add_tally(Usage *usage, const GpuTally *tally, Energy floor, int64_t gpus) {
     Usage each = {{
         [USAGE_CONTEXT_J] =
             energy_to_j(tally->total - floor - tally->prefill - tally->decode - tally->other),

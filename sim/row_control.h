@@ -5,6 +5,8 @@
 #include "models/gpu.h"
 #include "sim/policy.h"
 
+#include <math.h>
+
 // A policy must ignore temperatures further than this below the throttling point, so that an idle
 // fleet that is cooler need not be watched.
 enum { WARM_BAND_C = 10 };
@@ -76,4 +78,8 @@ static inline double row_member_weight(const RowMember *member) {
     return member->gpus * member->gpu->node_gpu_factor;
 }
 
-bool row_check_seconds(const char *name, double seconds, Error *error);
+static inline bool row_check_seconds(const char *name, double seconds, Error *error) {
+    return seconds == floor(seconds) ||
+           FAIL(error, "%s: rows are read once a second; give whole seconds, such as %gs", name,
+                ceil(seconds));
+}

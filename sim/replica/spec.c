@@ -1,0 +1,65 @@
+#include "sim/replica/spec.h"
+
+#include "base/hot_path.h"
+#include "base/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static Ticks ticks_or_zero(double seconds) {
+    return isnan(seconds) ? 0 : ticks_from_s(seconds);
+}
+
+void spec_init(ReplicaSpec *spec, const PoolConfig *config, bool may_leap) {
+    *spec = (ReplicaSpec){
+        .config = config,
+        .leaps = may_leap && !config->drafts,
+        .watermark_pages = (int64_t)(config->admission_watermark * (double)config->kv.pages),
+        .accepted_drafts = pool_tokens_per_step(config) - 1,
+        .governor_delay = ticks_or_zero(config->governor_delay_s),
+        .queue_timeout = ticks_or_zero(config->queue_timeout_s),
+    };
+    if (config->idle_policy.policy->park)
+        spec->parking = config->idle_policy.policy->park(config->idle_policy.settings, config);
+    pricing_init(&spec->pricing, config);
+}
+
+// No more run than the token budget could decode at once, so a decoder is never skipped.
+BatchLimits spec_batch_limits(const ReplicaSpec *spec, int64_t max_num_seqs) {
+    const PoolConfig *config = spec->config;
+    const int64_t tokens =
+        config->batching == BATCHING_STATIC ? INT64_MAX : config->max_num_batched_tokens;
+    return (BatchLimits){LESSER(max_num_seqs, tokens / (1 + config->drafts)), tokens};
+}
+
+Logbook logbook_new(int32_t share_count) {
+    return (Logbook){.share_count = share_count, .gaps = NEW(Histogram *, (size_t)share_count)};
+}
+
+void logbook_free(Logbook *log) {
+    logbook_forget_gaps(log);
+    free(log->gaps);
+    free(log->runs);
+}
+
+Histogram *logbook_gaps(Logbook *log, int32_t share) {
+    if (!log->gaps[share])
+        log->gaps[share] = NEW(Histogram, 1);
+    return log->gaps[share];
+}
+
+void logbook_forget_gaps(Logbook *log) {
+    for (int32_t share = 0; share < log->share_count; share++) {
+        free(log->gaps[share]);
+        log->gaps[share] = NULL;
+    }
+}
+
+OUT_OF_LINE void logbook_add_steps(Logbook *log, const Step *step, const Leap *leap,
+                                   int64_t steps) {
+    if (log->run_count == log->run_capacity) {
+        log->run_capacity = 2 * log->run_capacity + 1;
+        log->runs = memory_resize(log->runs, log->run_capacity, sizeof *log->runs);
+    }
+    log->runs[log->run_count++] = (StepRun){*step, *leap, steps};
+}

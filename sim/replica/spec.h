@@ -1,0 +1,47 @@
+// What a replica is given: the settings that it runs by, and a logbook to write its counts in.
+// The replicas of a pool share one of each.
+#pragma once
+
+#include "base/containers/histogram.h"
+#include "sim/replica/pricing.h"
+
+typedef struct {
+    const PoolConfig *config;
+    bool leaps;
+    int64_t watermark_pages;
+    double accepted_drafts; // expected in each step
+    Ticks governor_delay, idle_timeout, queue_timeout;
+    Parking parking;
+    Pricing pricing;
+} ReplicaSpec;
+
+// What one step may hold. They are given anew for each plan.
+typedef struct {
+    int64_t seats, tokens;
+} BatchLimits;
+
+// Steps that are complete, the first of them being `step`.
+typedef struct {
+    Step step;
+    Leap leap;
+    int64_t steps;
+} StepRun;
+
+typedef struct {
+    int32_t share_count;
+    Histogram **gaps; // between tokens, by Sequence.share; NULL until there is one
+    int64_t peak_pages, wakes;
+    bool keeps_steps;
+    StepRun *runs; // for the caller to empty
+    size_t run_count, run_capacity;
+} Logbook;
+
+// Leaves idle_timeout to the caller.
+void spec_init(ReplicaSpec *spec, const PoolConfig *config, bool may_leap);
+BatchLimits spec_batch_limits(const ReplicaSpec *spec, int64_t max_num_seqs);
+
+Logbook logbook_new(int32_t share_count);
+void logbook_free(Logbook *log);
+Histogram *logbook_gaps(Logbook *log, int32_t share);
+void logbook_forget_gaps(Logbook *log);
+void logbook_add_steps(Logbook *log, const Step *step, const Leap *leap, int64_t steps);
