@@ -79,16 +79,20 @@ $(BUILD)/tests/%.o: tests/%.c | $(GENERATED)
 	@echo "CC $<"
 	@$(COMPILE) -O0 -fno-lto -Wall -Wextra $(WERROR)
 
+# These layers run once for each command. Leaving them out of LTO halves the time of every link.
+COLD_CFLAGS ?= -fno-lto
+$(foreach layer,scenarios report studies cli,$(BUILD)/$(layer)/%.o): LAYER_CFLAGS = $(COLD_CFLAGS)
+
 $(BUILD)/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
 	@echo "CC $<"
-	@$(COMPILE) $(WARNINGS) $(WERROR)
+	@$(COMPILE) $(LAYER_CFLAGS) $(WARNINGS) $(WERROR)
 
 $(BUILD)/gen/embedded_files.o: $(BUILD)/gen/embedded_files.c | $(GENERATED)
 	@$(COMPILE)
 
 # Rewrites the target only when its text changes, so that nothing rebuilds without need.
-write_list = mkdir -p $(@D); printf '%s\n' $(1) >$@.new; cmp -s $@.new $@ || cp $@.new $@; rm $@.new
+write_list = mkdir -p $(@D); printf '%s\n' $(1) | cmp -s - $@ || printf '%s\n' $(1) >$@
 entries_for = $(foreach file,$(sort $(wildcard $(1))),'ENTRY($(basename $(notdir $(file))))')
 
 # A policy or a command is one file, which defines a descriptor of the same name.

@@ -4,10 +4,16 @@ C_FILES := $(sort $(shell find $(LAYERS) tests tools -name '*.[ch]'))
 TIDY_STAMPS := $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 # The analyser's own bound on paths makes a whole run ten times slower; `make tidy ANALYSIS=` has it.
 ANALYSIS ?= -Xclang -analyzer-config -Xclang max-nodes=4000
-SANITIZE := -O1 -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+# One build serves the sanitized tests and the fuzzers, and shows clang's warnings.
+SANITIZE := -O1 -gline-tables-only -fsanitize=address,undefined,float-cast-overflow,fuzzer-no-link \
+    -fno-sanitize-recover=all
+SANITIZED := BUILD=build/sanitized CC=clang CFLAGS='$(SANITIZE)' COLD_CFLAGS=-O0
+# Tracing comparisons guides a fuzzer through a parser, and only slows the simulation.
+build/sanitized/sim/%.o build/sanitized/models/step.o build/sanitized/tests/%.o: \
+    CPPFLAGS += -fno-sanitize-coverage=trace-cmp,indirect-calls,stack-depth
 
 .PHONY: deps-ci format check-format tidy check-layers test-sanitized validate
-deps-ci: ## install what .ci/run needs beyond `make deps`
+deps-ci: ## install all that .ci/run needs
 	@sh tools/deps.sh ci
 
 format: ## format all code
@@ -28,8 +34,8 @@ $(BUILD)/tidy/%.ok: %.c .clang-tidy | $(GENERATED)
 check-layers: ## check that folders include only from those below them
 	sh tools/check_layers.sh
 
-test-sanitized: ## run the tests under ASan and UBSan
-	@$(MAKE) test BUILD=build/sanitized CFLAGS='$(SANITIZE)'
+test-sanitized: ## run the tests under ASan and UBSan, with clang
+	@$(MAKE) test $(SANITIZED)
 
 # Each script in tests/real_data checks the product against other people's files, kept in DATA.
 REAL_DATA_CHECKS := $(patsubst tests/real_data/%.sh,validate-%,$(wildcard tests/real_data/*.sh))
@@ -37,3 +43,15 @@ REAL_DATA_CHECKS := $(patsubst tests/real_data/%.sh,validate-%,$(wildcard tests/
 validate: $(REAL_DATA_CHECKS) ## check against the real traces and measurements in DATA
 $(REAL_DATA_CHECKS): validate-%: fleetwatt
 	bash tests/real_data/$*.sh $(DATA)
+
+# What .ci/run does after the plain tests. The checks share the cores, the longest first.
+CI_STEPS := $(patsubst .ci/steps/%.sh,step-%,$(wildcard .ci/steps/*.sh))
+.PHONY: ci ci-sanitized $(CI_STEPS)
+ci: check-format check-layers ci-sanitized $(CI_STEPS) check-examples \
+    $(if $(wildcard $(DATA)),validate) tidy
+
+ci-sanitized:
+	@$(MAKE) test check-docs fuzz-all FUZZ_SECONDS=3 FUZZ_FLAGS=-seed=1 $(SANITIZED)
+
+$(CI_STEPS): step-%: fleetwatt
+	+bash .ci/steps/$*.sh

@@ -6,7 +6,8 @@ build='gcc libc6-dev libgsl-dev libcsv-dev libncurses-dev libcriterion-dev libin
     libjansson-dev libyaml-dev zlib1g-dev tmux'
 case ${1:?usage: deps.sh build|ci|deb|PACKAGE...} in
 build) packages=$build ;;
-ci) packages='clang-format clang-tidy jq' ;;
+ci) packages="$build make clang libclang-rt-dev clang-format clang-tidy jq groff-base parallel
+    chromium" ;;
 deb) packages="$build build-essential debhelper" ;;
 *) packages=$* ;;
 esac

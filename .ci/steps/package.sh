@@ -1,21 +1,22 @@
 #!/usr/bin/env bash
-# Gets the last commit as a user would, from the tarball and by cloning, builds one with each
-# compiler, installs it, and uses it away from any checkout.
+# Gets the last commit as a user would, installs it, and uses it away from any checkout. The build
+# has ThreadSanitizer, so that it also serves to check the commands that use threads.
 set -euo pipefail
-sh tools/deps.sh clang groff-base jq
 checkout=$PWD
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
 fail() { echo "package: $*" >&2; exit 1; }
 
-# build_and_install FOLDER VARIABLE...: the source is gone afterwards.
-build_and_install() {
-    local source=$1
-    shift
-    make -C "$source" install CFLAGS=-O0 WERROR=-Werror "$@" >"$scratch/log" 2>&1 ||
-        { grep -v '^CC ' "$scratch/log" >&2; fail "cannot install from $source"; }
-    rm -rf "$source"
+# Older sanitizers cannot start under the widest address randomisation.
+if [ "${1:-}" != again ] && setarch "$(uname -m)" -R true 2>/dev/null; then
+    setarch "$(uname -m)" -R bash "$0" again
+    exit
+fi
+
+install_to() {
+    make -C "$source" install CFLAGS='-O0 -g1 -fsanitize=thread' "$@" >"$scratch/log" 2>&1 ||
+        { grep -v '^CC ' "$scratch/log" >&2; fail "cannot install with $*"; }
 }
 
 # Replays a trace in an empty folder, and expects every request in it to be served.
@@ -71,17 +72,20 @@ check_manuals() (
     completes_to '' run --seed my
 )
 
-echo "From the tarball, with gcc:"
+# A clone holds the same files as the tarball, so one build stands for both.
 make dist TARBALL="$scratch/source.tar.gz" >/dev/null
 tar -xzf "$scratch/source.tar.gz" -C "$scratch"
-build_and_install "$scratch"/fleetwatt-* CC=gcc PREFIX="$scratch/prefix"
-run_main_job "$scratch/prefix"
-check_manuals "$scratch/prefix"
-
-echo "From a clone, with clang, staged in a folder with a space in its name:"
+source=$(echo "$scratch"/fleetwatt-*)
 git -c advice.detachedHead=false clone -q "file://$checkout" "$scratch/clone"
-build_and_install "$scratch/clone" CC=clang DESTDIR="$scratch/a stage" PREFIX=/usr
+diff -r --exclude=.git "$scratch/clone" "$source"
+
+install_to PREFIX="$scratch/prefix"
+install_to DESTDIR="$scratch/a stage" PREFIX=/usr
+rm -rf "$source" "$scratch/clone"
+diff -r "$scratch/prefix" "$scratch/a stage/usr"
 run_main_job "$scratch/a stage/usr"
+check_manuals "$scratch/prefix"
+bash tests/fuzz/threads.sh "$scratch/prefix/bin/fleetwatt"
 make uninstall DESTDIR="$scratch/a stage" PREFIX=/usr >/dev/null
 left=$(find "$scratch/a stage" -type f)
 [ -z "$left" ] || fail "uninstall left $left"

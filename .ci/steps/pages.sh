@@ -1,6 +1,6 @@
 # Opens each kind of page in headless Chromium, and checks it against the same command's JSON.
 set -euo pipefail
-command -v "${CHROMIUM:=chromium}" >/dev/null || sh tools/deps.sh chromium
+: "${CHROMIUM:=chromium}"
 folder=$PWD/build/pages
 rm -rf "$folder"
 mkdir -p "$folder"

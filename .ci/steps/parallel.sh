@@ -1,6 +1,5 @@
 # The GNU parallel recipe must give the same bytes as one process.
 set -euo pipefail
-sh tools/deps.sh parallel
 export FLEETWATT=$PWD/fleetwatt
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT

@@ -1,3 +1,0 @@
-#!/usr/bin/env bash
-set -euo pipefail
-make test-threads
