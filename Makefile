@@ -77,7 +77,7 @@ $(BUILD)/unit_tests: $(call objects_of,$(TEST_SOURCES)) $(LIBRARY_OBJECTS)
 $(BUILD)/tests/%.o: tests/%.c | $(GENERATED)
 	@mkdir -p $(@D)
 	@echo "CC $<"
-	@$(COMPILE) -O0 -fno-lto -Wall -Wextra $(WERROR)
+	@$(COMPILE) -O0 -fno-lto -Wall -Wextra -Wno-string-concatenation $(WERROR)
 
 # These layers run once for each command. Leaving them out of LTO halves the time of every link.
 COLD_CFLAGS ?= -fno-lto
