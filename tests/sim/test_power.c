@@ -117,9 +117,13 @@ Test(power, runs_that_cannot_end_say_why) {
 }
 
 Test(power, a_looped_trace_that_is_all_rejected_ends_too) {
-    assert_contains(refusal("0,5000,9", "[workload]\nrequest_rate=inf\nmax_concurrency=8\nloops="
-                                        "inf\nduration=9\n[pool]\nmax_model_len=99"),
-                    "no time passes");
+    Text trace = {0};
+    for (int row = 0; row < 2000; row++) // each loop opens the file again, which is slow
+        text_add(&trace, "0,5000,9\n");
+    const char *message = refusal(keep(text_take(&trace)),
+                                  "[workload]\nrequest_rate=inf\nmax_concurrency=8\nloops=inf\n"
+                                  "duration=9\n[pool]\nmax_model_len=99");
+    assert_contains(message, "no time passes");
 }
 
 Test(power, a_steady_state_that_is_cut_short_says_so) {
