@@ -12,43 +12,95 @@ const Evidence *basis_evidence(const Deployment *deployment) {
     return engine->rows > 0 && words_include(engine->cards, deployment->gpu.name) ? engine : NULL;
 }
 
+ModelKind basis_model_kind(const Deployment *deployment) {
+    return deployment->llm.experts ? MODEL_MIXTURE : MODEL_DENSE;
+}
+
+ErrorCase basis_errors(const Deployment *deployment) {
+    const Evidence *evidence = basis_evidence(deployment);
+    ErrorCase found = {.kind = basis_model_kind(deployment),
+                       .misfit = {NAN, NAN, NAN, NAN, NAN, NAN}};
+    if (!evidence)
+        return found;
+    for (size_t i = 0; i < evidence->case_count; i++)
+        if (evidence->cases[i].kind == found.kind &&
+            text_same_name(evidence->cases[i].engine, deployment->engine.name))
+            return evidence->cases[i];
+    // A fit that lists no cases has one error for all that it ran.
+    if (!evidence->case_count &&
+        (deployment->llm.experts ? evidence->has_experts : evidence->has_dense)) {
+        found.rows = evidence->rows;
+        found.labs = 1;
+        found.left_out = evidence->is_cross_validated ? LEFT_OUT_ROWS : LEFT_OUT_NOTHING;
+        found.misfit = evidence->misfit;
+    }
+    return found;
+}
+
+// Files of schema 1 give only the p90.
+static double scatter_of(double scatter, double p90) {
+    return isnan(scatter) ? log1p(p90) / NORMAL_P90 : scatter;
+}
+
+Misfit basis_scatter(const Deployment *deployment) {
+    const Evidence *card = &deployment->gpu.evidence;
+    ErrorCase own = basis_errors(deployment);
+    own.misfit.time_scatter = scatter_of(own.misfit.time_scatter, own.misfit.time_p90);
+    own.misfit.energy_scatter = scatter_of(own.misfit.energy_scatter, own.misfit.energy_p90);
+    if (own.rows && !basis_evidence(deployment)->case_count)
+        return cases_scatter(&own, 1, own.kind, own.engine);
+    return cases_scatter(card->cases, card->case_count, own.kind, deployment->engine.name);
+}
+
 static void add_error(Text *text, const char *subject, double median, double p90) {
-    if (!isnan(median))
+    if (isnan(median))
+        text_add(text, " %s not measured", subject);
+    else
         text_add(text, " %s %.*f%% (p90 %.*f%%)", subject, median < 0.01, 100 * median, p90 < 0.01,
                  100 * p90);
 }
 
-// "timing and power measured, clock response scaled"
 static void add_bases(const Gpu *gpu, Text *text) {
-    if (gpu->timing_basis == gpu->power_basis)
-        text_add(text, "timing and power %s", basis_names[gpu->power_basis]);
+    static const char *const words[] = {"measured", "taken from similar cards",
+                                        "estimated from the datasheet"};
+    if (gpu->timing_basis != gpu->power_basis)
+        text_add(text, "speed %s; power %s; caps", words[gpu->timing_basis],
+                 words[gpu->power_basis]);
+    else if (gpu->power_basis != gpu->clock_basis)
+        text_add(text, "speed and power %s; caps", words[gpu->power_basis]);
     else
-        text_add(text, "timing %s, power %s", basis_names[gpu->timing_basis],
-                 basis_names[gpu->power_basis]);
-    text_add(text, ", clock response %s.", basis_names[gpu->clock_basis]);
+        text_add(text, "speed, power and the effect of caps are");
+    text_add(text, " %s.", words[gpu->clock_basis]);
 }
 
-static void add_errors(const Evidence *evidence, Text *text) {
-    text_add(text,
-             " %s median error:", evidence->is_cross_validated ? "Cross-validated" : "In-sample");
-    add_error(text, "time", evidence->time_median, evidence->time_p90);
-    text_add(text, "%s", isnan(evidence->time_median + evidence->energy_median) ? "" : ",");
-    add_error(text, "energy", evidence->energy_median, evidence->energy_p90);
+static const char *const kind_words[MODEL_KIND_COUNT] = {"dense models", "mixtures",
+                                                         "hybrid models"};
+
+static void add_errors(const ErrorCase *errors, Text *text) {
+    static const char *const whose[] = {"the fitted", "unseen runs of", "unseen",
+                                        "an unseen lab's"};
+    const Misfit *misfit = &errors->misfit;
+    text_add(text, " Median error on %s %s:", whose[errors->left_out], kind_words[errors->kind]);
+    add_error(text, "time", misfit->time_median, misfit->time_p90);
+    text_add(text, ",");
+    add_error(text, "energy", misfit->energy_median, misfit->energy_p90);
     text_add(text, ".");
 }
 
 void basis_describe(const Deployment *deployment, Text *text) {
     const Engine *engine = &deployment->engine;
-    const Evidence *evidence = basis_evidence(deployment);
+    const ErrorCase errors = basis_errors(deployment);
     text_add(text, "%s, %s%s%s: ", deployment->gpu.name, engine->name,
              engine->version[0] ? " " : "", engine->version);
     add_bases(&deployment->gpu, text);
-    if (!evidence)
-        text_add(text, " Not checked against measurements.");
-    else if (isnan(evidence->time_median) && isnan(evidence->energy_median))
+    if (!errors.rows)
+        text_add(text,
+                 " No measurement covers %s on this card and engine, so the error is unknown.",
+                 kind_words[errors.kind]);
+    else if (isnan(errors.misfit.time_median) && isnan(errors.misfit.energy_median))
         text_add(text, " Fitted to too few runs to know its error.");
     else
-        add_errors(evidence, text);
+        add_errors(&errors, text);
 }
 
 PRINTF_LIKE(2) static void add_reason(Text *reasons, const char *format, ...) {

@@ -1,15 +1,21 @@
-// A serving engine: its host costs and its scheduler's defaults.
+// One release of a serving engine: its costs and its scheduler's defaults.
 #pragma once
 
 #include "models/gpu.h"
 
+typedef enum { FLAGS_VLLM, FLAGS_SGLANG, FLAGS_TRTLLM, FLAGS_NONE } EngineFlags;
+extern const char *const engine_flags_names[];
+
 typedef struct {
     char name[NAME_SIZE];
     char title[128];
-    char version[NAME_SIZE]; // that the coefficients describe
+    char version[NAME_SIZE], family[NAME_SIZE];
+    EngineFlags flags;
+    double age_years;
     Evidence evidence;
+    Doubts doubts;
 
-    // Host times. engine_fields explains each coefficient.
+    // Host times. engine_coefficient_list.h explains each coefficient.
     double sync_s, step_s, sequence_s, prompt_s, layer_s, prompt_layer_s, route_s, used_expert_s;
     // Memory traffic beyond that of fused kernels.
     double kv_copies, score_bytes, unfused_bytes;
@@ -18,9 +24,11 @@ typedef struct {
     bool enable_chunked_prefill, enable_prefix_caching, scheduler_reserve_full_isl;
     double gpu_memory_utilization;
     int64_t max_num_seqs, max_num_batched_tokens, large_max_num_seqs, large_max_num_batched_tokens;
+    int64_t huge_max_num_batched_tokens;
 } Engine;
 
 extern const Field engine_fields[];
+extern const Coefficient engine_coefficients[];
 
 typedef struct {
     int64_t max_num_seqs, max_num_batched_tokens;

@@ -1,9 +1,61 @@
 #include "models/evidence.h"
 
+#include <math.h>
 #include <string.h>
 #include <strings.h>
 
 const char *const basis_names[] = {"measured", "scaled", "datasheet", NULL};
+const char *const model_kind_names[] = {"dense", "mixture", "hybrid", NULL};
+const char *const left_out_names[] = {"nothing", "rows", "model", "lab", NULL};
+
+const Field error_case_fields[] = {
+    FIELD_CHOICE(ErrorCase, "kind", kind, model_kind_names, .required = true,
+                 .help = "The kind of model"),
+    FIELD_TEXT(ErrorCase, "engine", engine, .required = true, .help = "The engine's name"),
+    FIELD_INTEGER(ErrorCase, "rows", rows, 1, 1e9, .required = true, .help = "Measured rows"),
+    FIELD_INTEGER(ErrorCase, "labs", labs, 1, 1e9, .fallback = "1", .help = "Who measured them"),
+    FIELD_CHOICE(ErrorCase, "left_out", left_out, left_out_names, .fallback = "nothing",
+                 .help = "What the fit had not seen of the rows that judged it"),
+    MISFIT_FIELDS(ErrorCase, "", misfit),
+    {0},
+};
+
+// Assumed: about that of the measured cases that scatter most, on cards and engines that have many.
+static const double unmeasured_scatter = 0.2;
+// Assumed: a case that nobody measured scatters this much more than its neighbours.
+static const double neighbour_factor = 1.1;
+
+// 2 for the case itself, 1 for another of its kind, else 0.
+static int likeness(const ErrorCase *each, ModelKind kind, const char *engine) {
+    return each->kind != kind ? 0 : 1 + text_same_name(each->engine, engine);
+}
+
+static double pooled_scatter(const ErrorCase *cases, size_t count, ModelKind kind,
+                             const char *engine, bool of_energy) {
+    for (int wanted = 2; wanted >= 0; wanted--) {
+        double rows = 0, squares = 0;
+        for (const ErrorCase *each = cases; each < cases + count; each++) {
+            const double scatter =
+                of_energy ? each->misfit.energy_scatter : each->misfit.time_scatter;
+            if (likeness(each, kind, engine) == wanted && !isnan(scatter)) {
+                rows += (double)each->rows;
+                squares += (double)each->rows * scatter * scatter;
+            }
+        }
+        if (rows > 0)
+            return sqrt(squares / rows) * pow(neighbour_factor, 2 - wanted);
+    }
+    return unmeasured_scatter;
+}
+
+Misfit cases_scatter(const ErrorCase *cases, size_t count, ModelKind kind, const char *engine) {
+    return (Misfit){NAN,
+                    NAN,
+                    NAN,
+                    NAN,
+                    pooled_scatter(cases, count, kind, engine, false),
+                    pooled_scatter(cases, count, kind, engine, true)};
+}
 
 bool words_include(const char *words, const char *word) {
     const size_t length = strlen(word);

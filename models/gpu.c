@@ -6,38 +6,45 @@
 
 #define FACT(key, member, unit, least, most, text)                                                 \
     FIELD_NUMBER(Gpu, key, member, unit, least, most, .required = true, .help = (text))
-#define PRIOR(key, member, unit, least, most, value, text)                                         \
+#define USUAL(key, member, unit, least, most, value, text)                                         \
     FIELD_NUMBER(Gpu, key, member, unit, least, most, .fallback = (value), .help = (text))
 #define BASIS(member, text)                                                                        \
     FIELD_CHOICE(Gpu, #member, member, basis_names, .fallback = "datasheet", .help = (text))
-#define KERNELS(key, format, read, math, energy)                                                   \
-    PRIOR(key "_read_speed", formats[format].read_speed, UNIT_NONE, 0.1, 3, read,                  \
-          "Bandwidth reached on " key " weights, against 16-bit ones"),                            \
-        PRIOR(key "_math_speed", formats[format].math_speed, UNIT_NONE, 0.1, 3, math,              \
-              "The share of the arithmetic rate reached on " key " weights, against 16-bit ones"), \
-        PRIOR(key "_byte_energy", formats[format].byte_energy, UNIT_NONE, 0.5, 4, energy,          \
-              "Energy to read and unpack a byte of " key " weights, over byte_pj")
 
-// Every fallback is assumed.
+const char *const vendor_names[] = {"nvidia", "amd", NULL};
+
 const Field gpu_fields[] = {
     FIELD_TEXT(Gpu, "name", name, .unset_means = "the file's name", .help = "The name in reports"),
     FIELD_TEXT(Gpu, "title", title, .help = "The product's full name"),
+    FIELD_CHOICE(Gpu, "vendor", vendor, vendor_names, .fallback = "nvidia",
+                 .help = "Whose tools set its cap and its clock"),
+    FIELD_TEXT(Gpu, "family", family,
+               .help = "Its architecture; the catalog fits a family together"),
     FACT("memory", memory_bytes, UNIT_BYTES, 1e8, 1e13, "Memory, as the driver reports it"),
     FACT("bandwidth", bandwidth_bytes_per_s, UNIT_BYTES_PER_S, 1e10, 1e15, "Memory bandwidth"),
     FACT("dense_bf16_tflops", dense_bf16_tflops, UNIT_NONE, 1, 1e6, "BF16 rate without sparsity"),
-    PRIOR("fp8_speedup", fp8_speedup, UNIT_NONE, 1, 16, "1", "The FP8 rate over the BF16 rate"),
-    PRIOR("int8_speedup", int8_speedup, UNIT_NONE, 1, 16, "1", "The INT8 rate over the BF16 rate"),
-    PRIOR("fp4_speedup", fp4_speedup, UNIT_NONE, 1, 16, "1",
+    FIELD_NUMBER(Gpu, "tflops_clock", tflops_mhz, UNIT_MHZ, 50, 1e4, .unset_means = "max_clock",
+                 .help = "The clock at which the datasheet's rates hold"),
+    USUAL("fp8_speedup", fp8_speedup, UNIT_NONE, 1, 16, "1", "The FP8 rate over the BF16 rate"),
+    USUAL("int8_speedup", int8_speedup, UNIT_NONE, 0.01, 16, "1",
+          "The INT8 rate over the BF16 rate"),
+    USUAL("fp4_speedup", fp4_speedup, UNIT_NONE, 1, 16, "1",
           "The rate on MXFP4 weights over the BF16 rate"),
-    PRIOR("link", link_bytes_per_s, UNIT_BYTES_PER_S, 1e8, 1e14, "32GB/s",
+    USUAL("nvfp4_speedup", nvfp4_speedup, UNIT_NONE, 1, 16, "1",
+          "The rate on NVFP4 weights and activations over the BF16 rate"),
+    USUAL("link", link_bytes_per_s, UNIT_BYTES_PER_S, 1e8, 1e14, "32GB/s",
           "Bandwidth to another card, one way"),
+    FIELD_BOOL(Gpu, "link_is_mesh", is_mesh, .fallback = "false",
+               .help = "Whether that bandwidth is split evenly among the node's other cards"),
+    FIELD_INTEGER(Gpu, "linked_gpus", linked_gpus, 1, 4096, .unset_means = "gpus_per_node",
+                  .help = "Cards that reach one another over that link"),
+    USUAL("network", network_bytes_per_s, UNIT_BYTES_PER_S, 1e8, 1e14, "50GB/s",
+          "Bandwidth to a card beyond those, one way"),
     FACT("rated_power", rated_w, UNIT_WATTS, 10, 1e4, "The highest power cap"),
     FACT("min_power_cap", min_cap_w, UNIT_WATTS, 1, 1e4, "The lowest power cap"),
     FACT("min_clock", min_clock_mhz, UNIT_MHZ, 50, 1e4, "The lowest SM clock"),
     FACT("max_clock", max_clock_mhz, UNIT_MHZ, 50, 1e4, "The highest SM clock"),
-    PRIOR("clock_step", clock_step_mhz, UNIT_MHZ, 1, 1e3, "15MHz", "The gap between two clocks"),
-    FACT("bare_idle_power", bare_idle_w, UNIT_WATTS, 1, 1e4, "Idle power with no CUDA context"),
-    FACT("context_power", context_w, UNIT_WATTS, 0, 1e4, "What a CUDA context adds to idle power"),
+    USUAL("clock_step", clock_step_mhz, UNIT_MHZ, 1, 1e3, "15MHz", "The gap between two clocks"),
     BASIS(timing_basis, "What step times rest on"),
     BASIS(power_basis, "What power rests on"),
     BASIS(clock_basis, "What the response to clocks and caps rests on"),
@@ -46,86 +53,28 @@ const Field gpu_fields[] = {
     FIELD_INTEGER(Gpu, "gpus_per_node", gpus_per_node, 1, 1024, .fallback = "8",
                   .help = "Cards in the usual node"),
     FACT("node_fixed_power", node_fixed_w, UNIT_WATTS, 0, 1e6, "Node power apart from its cards'"),
-    PRIOR("node_gpu_factor", node_gpu_factor, UNIT_NONE, 1, 3, "1.15",
+    USUAL("node_gpu_factor", node_gpu_factor, UNIT_NONE, 1, 3, "1.15",
           "Node watts for each watt of its cards"),
     FACT("node_nameplate_power", node_nameplate_w, UNIT_WATTS, 10, 1e7, "The node's rating"),
     FIELD_BOOL(Gpu, "small_batch_defaults", has_small_batch_defaults, .fallback = "false",
                .help = "Whether engines use their small-card defaults whatever the memory"),
 
-    FACT("knee_clock", knee_mhz, UNIT_MHZ, 50, 1e4, "The clock at which voltage starts to rise"),
-    FIELD_NUMBER(Gpu, "plateau_clock", plateau_mhz, UNIT_MHZ, 50, 1e4, .unset_means = "max_clock",
-                 .help = "The clock at which voltage stops rising"),
-    PRIOR("low_voltage", low_voltage, UNIT_NONE, 0.5, 1, "0.75",
-          "Voltage below the knee, over the top voltage"),
-    PRIOR("voltage_bend", voltage_bend, UNIT_NONE, -1, 1, "0",
-          "Above 0 if voltage rises late, below 0 if early"),
-    PRIOR("idle_clock_share", idle_clock_share, UNIT_NONE, 0, 1, "0.4",
-          "The share of context_power that is switching and not leakage"),
-
-    PRIOR("weight_efficiency", weight_efficiency, UNIT_NONE, 0.1, 1, "0.9",
-          "The share of the bandwidth reached on weights"),
-    PRIOR("kv_efficiency", kv_efficiency, UNIT_NONE, 0.1, 1, "0.9",
-          "The share of the bandwidth reached on the KV cache"),
-    PRIOR("weight_knee", weight_knee, UNIT_NONE, 0.05, 2, "0.5",
-          "The share of the top clock below which reading weights slows"),
-    PRIOR("kv_knee", kv_knee, UNIT_NONE, 0.05, 2, "0.6",
-          "The share of the top clock below which reading the KV cache slows"),
-    PRIOR("matmul_efficiency", matmul_efficiency, UNIT_NONE, 0.05, 1, "0.8",
-          "The share of the arithmetic rate reached on dense matrices"),
-    PRIOR("attention_efficiency", attention_efficiency, UNIT_NONE, 0.05, 1, "0.55",
-          "The share of the arithmetic rate reached in attention"),
-    PRIOR("layer_time", layer_s, UNIT_SECONDS, 0, 1e-3, "40us",
-          "The time of a layer's small kernels at the top clock"),
-    PRIOR("qk_norm_time", qk_norm_s, UNIT_SECONDS, 0, 1e-3, "10us",
-          "Their further time in a model that normalises queries and keys"),
-    PRIOR("layer_clock_share", layer_clock_share, UNIT_NONE, 0, 1, "0.7",
-          "The share of small kernels' and all-reduces' time that follows the clock"),
-    PRIOR("activation_bytes", activation_bytes, UNIT_NONE, 0, 1e3, "50",
-          "Bytes that a layer streams for each value of the residual stream"),
-    PRIOR("sampler_bytes", sampler_bytes, UNIT_NONE, 0, 5e3, "100",
-          "Bytes that sampling streams for each logit"),
-    PRIOR("sequence_tokens", sequence_tokens, UNIT_NONE, 0, 5e3, "64",
-          "Attention's fixed cost for a sequence, as tokens of context"),
-    PRIOR("all_reduce_time", all_reduce_s, UNIT_SECONDS, 0, 1e-3, "5us",
-          "An all-reduce's latency, for each doubling of the cards"),
-    PRIOR("link_efficiency", link_efficiency, UNIT_NONE, 0.05, 1, "0.6",
-          "The share of the link's bandwidth that an all-reduce reaches"),
-    PRIOR("host_slowdown", host_slowdown, UNIT_NONE, 0.1, 10, "1",
-          "The factor on an engine's host times in this card's node"),
-    PRIOR("expert_read_efficiency", expert_read_efficiency, UNIT_NONE, 0.1, 1, "0.75",
-          "The share of the bandwidth reached on routed experts"),
-    PRIOR("expert_efficiency", expert_efficiency, UNIT_NONE, 0.02, 1, "0.5",
-          "The share of the arithmetic rate reached on routed experts"),
-    PRIOR("moe_layer_time", moe_layer_s, UNIT_SECONDS, 0, 1e-3, "25us",
-          "The time of a layer's routing kernels"),
-    PRIOR("dispatch_bytes", dispatch_bytes, UNIT_NONE, 0, 1e3, "40",
-          "Bytes streamed for each value sent to an expert and back"),
-    PRIOR("routing_skew", routing_skew, UNIT_NONE, 0.3, 1, "0.85",
-          "T tokens reach as many experts as T to this power would at random"),
-    PRIOR("expert_imbalance", expert_imbalance, UNIT_NONE, 0, 5, "1",
-          "The wait for the card with most experts to read, over that of random routing"),
-    PRIOR("padded_rows", padded_rows, UNIT_NONE, 0, 1e3, "0",
-          "Empty rows computed for each unused expert of a block-scaled FP8 model"),
-    KERNELS("fp8", FORMAT_FP8, "0.8", "0.8", "1"),
-    KERNELS("int8", FORMAT_INT8, "0.8", "0.7", "1"),
-    KERNELS("int4", FORMAT_INT4, "0.8", "0.85", "1.5"),
-    KERNELS("mxfp4", FORMAT_MXFP4, "1", "1", "1.5"),
-
-    PRIOR("busy_power", busy_w, UNIT_WATTS, 0, 1e3, "5W", "What a step adds at any clock"),
-    FACT("work_power", work_w, UNIT_WATTS, 0, 1e4,
-         "What large kernels add at the top clock, beside their bytes and operations"),
-    FACT("wait_power", wait_w, UNIT_WATTS, 0, 1e4,
-         "What small kernels and all-reduces add at the top clock"),
-    PRIOR("byte_pj", byte_pj, UNIT_NONE, 5, 1e3, "90", "Picojoules to move a byte of memory"),
-    PRIOR("byte_core_share", byte_core_share, UNIT_NONE, 0, 1, "0.4",
-          "The share of byte_pj that follows the core's voltage"),
-    PRIOR("flop_pj", flop_pj, UNIT_NONE, 0.02, 10, "0.75", "Picojoules for a BF16 operation"),
-    PRIOR("stream_energy", stream_energy, UNIT_NONE, 0.1, 5, "1",
-          "Energy for a byte of activations or logits, over byte_pj"),
-    PRIOR("padded_row_energy", padded_row_energy, UNIT_NONE, 0.1, 5, "1.5",
-          "Energy for an empty row, over the arithmetic of a real one"),
+#define LOG(key, member, unit, least, most, spread, sharing, ...)                                  \
+    FIELD_NUMBER(Gpu, key, member, unit, least, most, __VA_ARGS__),
+#define LINEAR LOG
+#include "models/gpu_coefficient_list.h"
+#undef LOG
+#undef LINEAR
     {0},
 };
+
+const Coefficient gpu_coefficients[] = {
+#define LOG(...) COEFFICIENT(Gpu, false, __VA_ARGS__),
+#define LINEAR(...) COEFFICIENT(Gpu, true, __VA_ARGS__),
+#include "models/gpu_coefficient_list.h"
+    {.spread = 0},
+};
+_Static_assert(COUNT_OF(gpu_coefficients) <= MOST_COEFFICIENTS, "raise MOST_COEFFICIENTS");
 
 int32_t gpu_clock_count(const Gpu *gpu) {
     return 1 + (int32_t)((gpu->max_clock_mhz - gpu->min_clock_mhz) / gpu->clock_step_mhz + 1e-9);
@@ -163,6 +112,18 @@ double gpu_idle_w(const Gpu *gpu, double mhz) {
                                   gpu->min_clock_mhz / gpu->max_clock_mhz * lowest * lowest);
     const double share = gpu->idle_clock_share;
     return gpu->bare_idle_w + gpu->context_w * (share * switching + (1 - share) * leakage);
+}
+
+double gpu_peak_flops(const Gpu *gpu) {
+    const double rated_mhz = isnan(gpu->tflops_mhz) ? gpu->max_clock_mhz : gpu->tflops_mhz;
+    return 1e12 * gpu->dense_bf16_tflops * (gpu->max_clock_mhz / rated_mhz);
+}
+
+void gpu_keep_sound(Gpu *gpu) {
+    gpu->knee_mhz = fmin(gpu->knee_mhz, 0.97 * plateau_mhz(gpu));
+    const double excess = (gpu->bare_idle_w + gpu->context_w) / (0.9 * gpu->rated_w);
+    gpu->bare_idle_w /= fmax(excess, 1);
+    gpu->context_w /= fmax(excess, 1);
 }
 
 bool gpu_finish(Gpu *gpu, Error *error) {

@@ -4,4 +4,4 @@
 // since they record its values too.
 #pragma once
 
-enum { PHYSICS_REVISION = 1 };
+enum { PHYSICS_REVISION = 2 };

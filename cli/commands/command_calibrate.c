@@ -1,16 +1,15 @@
 #include "base/output_file.h"
-#include "cli/console.h"
 #include "cli/measurement_flags.h"
+#include "cli/progress.h"
 #include "models/catalog.h"
 #include "studies/calibration/calibration_report.h"
 #include "studies/calibration/fitted_file.h"
 
 #include <unistd.h>
 
-static const char *const output_options[FIT_PART_COUNT] = {"out", "engine-out"};
+static const char *const output_options[FIT_FILE_COUNT] = {"out", "engine-out"};
 
-static void show_stage(void *unused, const char *stage) {
-    (void)unused;
+static void show_stage(const char *stage) {
     if (isatty(STDERR_FILENO))
         fprintf(stderr, "%s...\n", stage);
 }
@@ -18,7 +17,7 @@ static void show_stage(void *unused, const char *stage) {
 // Before the fit, so that a bad path costs no waiting.
 static bool open_outputs(const Invocation *invocation, const Measurements *set, const char **paths,
                          OutputFile *files, Error *error) {
-    for (FitPart part = 0; part < FIT_PART_COUNT; part++) {
+    for (FitPart part = 0; part < FIT_LAB; part++) {
         paths[part] = invocation_value(invocation, output_options[part]);
         if (!paths[part])
             continue;
@@ -38,11 +37,13 @@ static bool open_outputs(const Invocation *invocation, const Measurements *set, 
 }
 
 static bool write_outputs(const Calibration *calibration, OutputFile *files, Error *error) {
-    for (FitPart part = 0; part < FIT_PART_COUNT; part++) {
+    for (FitPart part = 0; part < FIT_LAB; part++) {
         if (!files[part].stream)
             continue;
         Text text = {0};
-        fitted_file_text(calibration, part, &text);
+        fitted_file_text(&(FittedFile){&calibration->fit, calibration->subjects[part],
+                                       calibration_part(calibration, part), NULL},
+                         &text);
         fputs(text_chars(&text), files[part].stream);
         text_free(&text);
     }
@@ -58,19 +59,22 @@ static CalibrationOptions options_of(const Invocation *invocation, const char *c
         .paths = paths,
         .held = held ? held : "",
         .skips_cross_validation = invocation_value(invocation, "no-cross-validation") != NULL,
+        .on_stage = show_stage,
     };
 }
 
 static bool fit_to(const Invocation *invocation, const Measurements *set, Document *document,
                    Error *error) {
-    const Watcher watcher = {.should_stop = console_is_interrupted, .on_stage = show_stage};
-    const char *paths[FIT_PART_COUNT] = {0};
-    OutputFile files[FIT_PART_COUNT] = {0};
+    Progress progress = {0};
+    const char *paths[FIT_FILE_COUNT] = {0};
+    OutputFile files[FIT_FILE_COUNT] = {0};
     Calibration calibration = {0};
-    console_catch_interrupt();
-    bool ok = open_outputs(invocation, set, paths, files, error);
+    bool ok = progress_start(&progress, invocation, "rows", error) &&
+              open_outputs(invocation, set, paths, files, error);
+    progress.parallel.on_progress = NULL; // a fit passes over the rows an unknown number of times
     const CalibrationOptions options = options_of(invocation, paths);
-    ok = ok && calibrate(set, &options, &watcher, &calibration, &document->remarks, error) &&
+    ok = ok &&
+         calibrate(set, &options, &progress.parallel, &calibration, &document->remarks, error) &&
          write_outputs(&calibration, files, error);
     if (ok) {
         if (!paths[FIT_GPU] && !paths[FIT_ENGINE])
@@ -78,7 +82,7 @@ static bool fit_to(const Invocation *invocation, const Measurements *set, Docume
         calibration_describe(&calibration, paths, document);
         ok = invocation_emit(invocation, document, error);
     }
-    for (FitPart part = 0; part < FIT_PART_COUNT; part++)
+    for (FitPart part = 0; part < FIT_LAB; part++)
         output_file_discard(&files[part]);
     calibration_free(&calibration);
     return ok;
@@ -110,6 +114,7 @@ const Command command_calibrate = {
             {"hold", "KEY,KEY", .help = "Coefficients to leave as they are"},
             {"no-cross-validation", NULL,
              .help = "Skip the fits that leave out one model at a time"},
+            OPTION_JOBS,
             {0},
         },
     .shared_options = measurement_options,

@@ -1,6 +1,6 @@
 #include "base/memory.h"
-#include "cli/console.h"
 #include "cli/measurement_flags.h"
+#include "cli/progress.h"
 #include "studies/calibration/fit/prediction.h"
 #include "studies/calibration/validation_report.h"
 
@@ -8,16 +8,23 @@
 
 static bool compare_with(const Invocation *invocation, const Measurements *set, Document *document,
                          Error *error) {
-    double *predicted = NEW(double, set->reading_count);
-    console_catch_interrupt();
-    bool ok =
-        predict_all(set, NULL, &(Watcher){.should_stop = console_is_interrupted}, predicted, error);
+    Progress progress = {0};
+    int64_t draws = 0;
+    if (!invocation_integer(invocation, "draws", FEWEST_DRAWS, MOST_DRAWS, &draws, error) ||
+        !progress_start(&progress, invocation, "rows", error))
+        return false;
+    const Forecast forecast = {set, &progress.parallel, .draws = (int32_t)draws,
+                               .predicted = no_predictions(set),
+                               .ranges = draws ? NEW(Range, set->reading_count) : NULL};
+    bool ok = forecast_run(&forecast, error);
+    progress_end(&progress);
     if (ok) {
-        scale_relative_tables(set, predicted, &document->remarks);
-        validation_describe(&(Comparison){set, predicted}, document);
+        scale_relative_tables(set, forecast.predicted, forecast.ranges, &document->remarks);
+        validation_describe(&(Predictions){set, forecast.predicted, forecast.ranges}, document);
         ok = invocation_emit(invocation, document, error);
     }
-    free(predicted);
+    free(forecast.predicted);
+    free(forecast.ranges);
     return ok;
 }
 
@@ -40,6 +47,14 @@ const Command command_validate = {
         "How far is the model from these measurements? A setting's flag overrides its column",
     .examples = "  fleetwatt validate measured.csv\n"
                 "  fleetwatt validate measured.csv --gpu my-card.ini --html errors.html\n",
+    .options =
+        (const Option[]){
+            {"draws", "N",
+             .help = "Repeat each row on N plausible cards and engines, and count the measurements "
+                     "within their ranges"},
+            OPTION_JOBS,
+            {0},
+        },
     .shared_options = measurement_options,
     .takes_settings = true,
     .writes_html = true,

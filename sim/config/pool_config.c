@@ -9,12 +9,11 @@
 
 static bool load_deployment(PoolConfig *pool, Notes *notes, Error *error) {
     Deployment *deployment = &pool->deployment;
-    if (!catalog_load_gpu(pool->gpu, &deployment->gpu, error))
-        return FAIL_AT(error, "gpu");
+    const PairNames names = {pool->gpu, pool->engine, NULL};
+    if (!catalog_load_pair(&names, &deployment->gpu, &deployment->engine, notes, error))
+        return false;
     if (!catalog_load_llm_noting(pool->model, &deployment->llm, notes, error))
         return FAIL_AT(error, "model");
-    if (!catalog_load_engine(pool->engine, &deployment->engine, error))
-        return FAIL_AT(error, "engine");
     if (pool->quantization == FIELD_UNSET)
         pool->quantization = (int)deployment->llm.format;
     deployment->tensor_parallel_size = pool->tensor_parallel_size;

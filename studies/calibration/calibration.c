@@ -10,8 +10,10 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-const char *const pinning_names[] = {"pinned", "loosely pinned", "not pinned", "at its bound"};
+// How far a user's own repeats are expected to differ, as a logarithm. Assumed.
+static const double usual_scatter = 0.03;
 
 static bool row_can_be_fitted(const Measurements *set, const Measurement *row) {
     for (size_t i = row->first_reading; i < row->first_reading + row->reading_count; i++)
@@ -67,17 +69,68 @@ static bool check_one_prior(const Measurements *set, FitPart part, Error *error)
     return true;
 }
 
-static bool set_up(const CalibrationOptions *options, Fit *fit, Notes *notes, Error *error) {
-    const Deployment *first = measurement_deployment(&fit->set->rows[0]);
-    fit->prior = (Candidate){.gpu = first->gpu, .engine = first->engine};
-    for (FitPart part = 0; part < FIT_PART_COUNT; part++) {
-        fit->prior.is_fitted[part] = options->fits[part];
-        if (options->fits[part] && !check_one_prior(fit->set, part, error))
+const void *calibration_part(const Calibration *calibration, FitPart part) {
+    return part == FIT_GPU ? (const void *)&calibration->gpu : (const void *)&calibration->engine;
+}
+
+static bool set_up(const CalibrationOptions *options, Calibration *calibration, Notes *notes,
+                   Error *error) {
+    Fit *fit = &calibration->fit;
+    calibration->gpu = measurement_deployment(&fit->set->rows[0])->gpu;
+    calibration->engine = measurement_deployment(&fit->set->rows[0])->engine;
+    for (FitPart part = 0; part < FIT_LAB; part++) {
+        calibration->subjects[part] =
+            options->fits[part] ? fit->unknowns.subject_count : NO_SUBJECT;
+        if (!options->fits[part])
+            continue;
+        if (!check_one_prior(fit->set, part, error))
             return false;
+        unknowns_add(&fit->unknowns, part, NULL, "", calibration_part(calibration, part));
     }
-    return check_enough_rows(fit->set, notes, error) &&
-           (coefficients_list(&fit->prior, options->held, &fit->coefficients, error) ||
-            FAIL_AT(error, "--hold"));
+    // A factor on the engine's times cannot be told from the times themselves.
+    char *held =
+        text_format("%s%s", options->held,
+                    options->fits[FIT_GPU] && options->fits[FIT_ENGINE] ? ",host_slowdown" : "");
+    const bool ok =
+        check_enough_rows(fit->set, notes, error) &&
+        (unknowns_finish(&fit->unknowns, fit->set, held, error) || FAIL_AT(error, "--hold"));
+    free(held);
+    return ok;
+}
+
+// A coefficient that these rows say nothing about keeps the doubts that it came with.
+static void take_fitted(const Fit *fit, size_t index, void *object, Doubts *doubts) {
+    const Subject *subject = &fit->unknowns.subjects[index];
+    values_apply(subject->part, &fit->best.values[index], object);
+    for (size_t i = 0; i < subject->knob_count; i++) {
+        const size_t place = subject->knobs[i].index;
+        if (objective_depends_on(fit->objective, index, i))
+            memcpy(doubts->along[place], fit->best.doubts[index].along[place],
+                   sizeof doubts->along[place]);
+    }
+}
+
+static void record_evidence(const CalibrationOptions *options, Calibration *calibration) {
+    const Predictions left_out = {calibration->fit.set, calibration->cross_validation.predicted,
+                                  NULL};
+    const bool has_left_out =
+        left_out.predicted && errors_summarise(&left_out, &(Selection){0}).count;
+    const Testimony testimony = {&calibration->fit, NULL, calibration->predicted,
+                                 has_left_out ? left_out.predicted : calibration->predicted};
+    Evidence evidence = evidence_of(&testimony, usual_scatter);
+    record_bases(&testimony, &calibration->gpu);
+    // So few rows can be matched exactly, which says nothing about any other.
+    if (evidence.rows < FEWEST_ROWS)
+        evidence.misfit = (Misfit){NAN, NAN, NAN, NAN, NAN, NAN};
+    if (options->paths[FIT_GPU]) {
+        catalog_name_of_file(options->paths[FIT_GPU], calibration->gpu.name);
+        snprintf(evidence.cards, sizeof evidence.cards, "%s", calibration->gpu.name);
+    }
+    if (options->paths[FIT_ENGINE]) {
+        catalog_name_of_file(options->paths[FIT_ENGINE], calibration->engine.name);
+        snprintf(evidence.engines, sizeof evidence.engines, "%s", calibration->engine.name);
+    }
+    calibration->gpu.evidence = calibration->engine.evidence = evidence;
 }
 
 static void note_outliers(const Calibration *calibration, Notes *notes) {
@@ -99,38 +152,41 @@ static void note_outliers(const Calibration *calibration, Notes *notes) {
                   count, set->row_count, set->tables[first->table].path, first->line);
 }
 
-static void announce(const Watcher *watcher, const char *stage) {
-    if (watcher->on_stage)
-        watcher->on_stage(watcher->user, stage);
+static void announce(const CalibrationOptions *options, const char *stage) {
+    if (options->on_stage)
+        options->on_stage(stage);
 }
 
-bool calibrate(const Measurements *set, const CalibrationOptions *options, const Watcher *watcher,
+bool calibrate(const Measurements *set, const CalibrationOptions *options, const Parallel *parallel,
                Calibration *calibration, Notes *notes, Error *error) {
-    *calibration = (Calibration){.fit = {.set = set, .watcher = watcher},
-                                 .predicted_before = NEW(double, set->reading_count),
-                                 .predicted = NEW(double, set->reading_count)};
+    *calibration = (Calibration){.fit = {.set = set, .parallel = parallel},
+                                 .predicted_before = no_predictions(set),
+                                 .predicted = no_predictions(set)};
     Fit *fit = &calibration->fit;
-    if (!set_up(options, fit, notes, error))
+    if (!set_up(options, calibration, notes, error))
         return false;
-    announce(watcher, "fitting");
-    if (!predict_all(set, NULL, watcher, calibration->predicted_before, error) ||
-        !fit_run(fit, error))
+    announce(options, "fitting");
+    if (!forecast_run(&(Forecast){set, parallel, .predicted = calibration->predicted_before},
+                      error) ||
+        !fit_run(fit, error) ||
+        !forecast_run(&(Forecast){set, parallel, &fit->best, .predicted = calibration->predicted},
+                      error))
         return false;
-    for (size_t row = 0; row < set->row_count; row++)
-        keep_predictions(set, row, surrogate_metrics(fit->surrogate, row), calibration->predicted);
-    scale_relative_tables(set, calibration->predicted_before, NULL);
-    scale_relative_tables(set, calibration->predicted, notes);
+    if (options->fits[FIT_GPU])
+        take_fitted(fit, calibration->subjects[FIT_GPU], &calibration->gpu,
+                    &calibration->gpu.doubts);
+    if (options->fits[FIT_ENGINE])
+        take_fitted(fit, calibration->subjects[FIT_ENGINE], &calibration->engine,
+                    &calibration->engine.doubts);
+    scale_relative_tables(set, calibration->predicted_before, NULL, NULL);
+    scale_relative_tables(set, calibration->predicted, NULL, notes);
     note_outliers(calibration, notes);
     if (!options->skips_cross_validation) {
-        announce(watcher, "cross-validating");
+        announce(options, "cross-validating");
         if (!cross_validate(fit, &calibration->cross_validation, error))
             return false;
     }
-    if (options->paths[FIT_GPU])
-        catalog_name_of_file(options->paths[FIT_GPU], fit->best.gpu.name);
-    if (options->paths[FIT_ENGINE])
-        catalog_name_of_file(options->paths[FIT_ENGINE], fit->best.engine.name);
-    fit_record_evidence(calibration);
+    record_evidence(options, calibration);
     return true;
 }
 
@@ -139,15 +195,4 @@ void calibration_free(Calibration *calibration) {
     cross_validation_free(&calibration->cross_validation);
     free(calibration->predicted_before);
     free(calibration->predicted);
-}
-
-// By how much of the prior's standard deviation is left.
-Pinning calibration_pinning(const Calibration *calibration, size_t index) {
-    const Fit *fit = &calibration->fit;
-    if (fit->deviations[index] < 0.9 || fabs(fit->coordinates[index]) > 0.5)
-        if (coefficient_is_at_bound(&fit->coefficients.items[index], fit->coordinates[index]))
-            return AT_BOUND;
-    return fit->deviations[index] < 0.5   ? PINNED
-           : fit->deviations[index] < 0.9 ? PINNED_LOOSELY
-                                          : NOT_PINNED;
 }

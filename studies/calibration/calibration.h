@@ -6,25 +6,27 @@
 enum { FEWEST_ROWS = 5 };
 
 typedef struct {
-    bool fits[FIT_PART_COUNT];
+    bool fits[FIT_FILE_COUNT];
     const char *const *paths; // by FitPart: where each will be written, which names it; or NULL
     const char *held;         // coefficients' names, between commas
     bool skips_cross_validation;
+    void (*on_stage)(const char *stage); // may be NULL
 } CalibrationOptions;
 
 typedef struct {
-    Fit fit;                              // whose `best` carries the basis and the evidence
+    Fit fit;
+    size_t subjects[FIT_FILE_COUNT]; // NO_SUBJECT for a part that is not fitted
+    Gpu gpu;                         // as fitted, with its doubts and evidence
+    Engine engine;
     double *predicted_before, *predicted; // for each reading: by the priors, and by the fit
     CrossValidation cross_validation;
 } Calibration;
 
 // The priors are the card and the engine that the rows name. Call calibration_free whatever it
 // returns.
-bool calibrate(const Measurements *set, const CalibrationOptions *options, const Watcher *watcher,
+bool calibrate(const Measurements *set, const CalibrationOptions *options, const Parallel *parallel,
                Calibration *calibration, Notes *notes, Error *error);
 void calibration_free(Calibration *calibration);
 
-typedef enum { PINNED, PINNED_LOOSELY, NOT_PINNED, AT_BOUND } Pinning;
-// How well the data fixes the fit's coefficient of this index.
-Pinning calibration_pinning(const Calibration *calibration, size_t index);
-extern const char *const pinning_names[];
+// The fitted card or engine, as the object of its fields.
+const void *calibration_part(const Calibration *calibration, FitPart part);

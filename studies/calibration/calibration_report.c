@@ -6,21 +6,44 @@
 
 #include <math.h>
 
-static const char *const fold_names[] = {"none", "model", "row"};
+static const char *const fold_names[] = {"none", "row", "model", "lab"};
 
-static bool has_any(const Comparison *comparison) {
-    return comparison->predicted && errors_summarise(comparison, &(Selection){0}).count > 0;
+static bool has_any(const Predictions *predictions) {
+    return predictions->predicted && errors_summarise(predictions, &(Selection){0}).count > 0;
 }
 
-static double fitted_value(const Fit *fit, const Coefficient *coefficient) {
-    return field_number(coefficient->field, candidate_part(&fit->best, coefficient->part));
+// One fitted coefficient of the card or the engine. Start with all zeros, and call next_fitted.
+typedef struct {
+    FitPart part;
+    size_t visited;
+    const Knob *knob;
+    const char *name;
+    double value;
+    bool is_touched;
+    Pinning pinning;
+} Fitted;
+
+static bool next_fitted(const Calibration *calibration, Fitted *each) {
+    const Fit *fit = &calibration->fit;
+    for (; each->part < FIT_LAB; each->part++, each->visited = 0) {
+        const size_t subject = calibration->subjects[each->part];
+        if (subject == NO_SUBJECT || each->visited == fit->unknowns.subjects[subject].knob_count)
+            continue;
+        each->knob = &fit->unknowns.subjects[subject].knobs[each->visited];
+        each->name = each->knob->coefficient->field.name;
+        each->value = fit->best.values[subject].of[each->knob->index];
+        each->is_touched = objective_depends_on(fit->objective, subject, each->visited++);
+        each->pinning = fit_pinning(fit, each->knob);
+        return true;
+    }
+    return false;
 }
 
 static void add_before_and_after(const Calibration *calibration, Document *document) {
     const Measurements *set = calibration->fit.set;
-    const Comparison stages[] = {{set, calibration->predicted_before},
-                                 {set, calibration->predicted},
-                                 {set, calibration->cross_validation.predicted}};
+    const Predictions stages[] = {{set, calibration->predicted_before, NULL},
+                                  {set, calibration->predicted, NULL},
+                                  {set, calibration->cross_validation.predicted, NULL}};
     const size_t stage_count = has_any(&stages[2]) ? 3 : 2;
     Table *table = &document_add(document, BLOCK_TABLE, "Median error and its p90")->table;
     table_add_columns(table, "Metric", "Rows", "Before", "p90", "Fitted", "p90", NULL);
@@ -48,39 +71,29 @@ static void add_value(Table *table, const Field *field, double value) {
 }
 
 static void add_coefficients(const Calibration *calibration, Document *document) {
-    const Fit *fit = &calibration->fit;
     Table *table = NULL;
-    for (size_t i = 0; i < fit->coefficients.count; i++) {
-        const Coefficient *coefficient = &fit->coefficients.items[i];
-        if (calibration_pinning(calibration, i) == NOT_PINNED)
+    for (Fitted each = {0}; next_fitted(calibration, &each);) {
+        if (each.pinning == NOT_PINNED)
             continue;
         if (!table) {
             table = &document_add(document, BLOCK_TABLE, "Coefficients that the data moved")->table;
             table_add_columns(table, "Coefficient", "Prior", "Fitted", "", NULL);
         }
-        table_add_text(table, "%s%s", coefficient->part == FIT_ENGINE ? "engine: " : "",
-                       coefficient->field->name);
-        add_value(table, coefficient->field, coefficient->prior);
-        add_value(table, coefficient->field, fitted_value(fit, coefficient));
-        table_add_text(table, "%s", pinning_names[calibration_pinning(calibration, i)]);
+        table_add_text(table, "%s%s", each.part == FIT_ENGINE ? "engine: " : "", each.name);
+        add_value(table, &each.knob->coefficient->field, each.knob->prior);
+        add_value(table, &each.knob->coefficient->field, each.value);
+        table_add_text(table, "%s", pinning_names[each.pinning]);
     }
-}
-
-static void add_name(Text *names, const Coefficient *coefficient) {
-    text_add(names, "%s%s%s", names->length ? ", " : "", coefficient->field->name,
-             coefficient->part == FIT_ENGINE ? " (engine)" : "");
 }
 
 static void add_unpinned(const Calibration *calibration, Document *document) {
-    const Fit *fit = &calibration->fit;
     Text loose = {0}, bounded = {0}, untouched = {0};
-    for (size_t i = 0; i < fit->coefficients.count; i++) {
-        const Pinning pinning = calibration_pinning(calibration, i);
-        if (pinning >= NOT_PINNED)
-            add_name(pinning == AT_BOUND ? &bounded : &loose, &fit->coefficients.items[i]);
+    for (Fitted each = {0}; next_fitted(calibration, &each);) {
+        Text *names = each.pinning == AT_BOUND ? &bounded : each.is_touched ? &loose : &untouched;
+        if (each.pinning >= NOT_PINNED)
+            text_add(names, "%s%s%s", names->length ? ", " : "", each.name,
+                     each.part == FIT_ENGINE ? " (engine)" : "");
     }
-    for (size_t i = 0; i < fit->untouched.count; i++)
-        add_name(&untouched, &fit->untouched.items[i]);
     if (loose.length)
         document_add(document, BLOCK_PARAGRAPH,
                      "The data could not pin these down, so they stay near their priors: %s.",
@@ -99,39 +112,26 @@ static void add_unpinned(const Calibration *calibration, Document *document) {
     text_free(&untouched);
 }
 
-static json_t *json_of_coefficient(const Fit *fit, const Coefficient *coefficient, Pinning pinning,
-                                   double deviation) {
-    json_t *object = json_object();
-    json_put(object, "prior", json_from_number(coefficient->prior));
-    json_put(object, "value", json_from_number(fitted_value(fit, coefficient)));
-    json_put(object, "status", json_from_text(pinning_names[pinning]));
-    json_put(object, "uncertainty_left", json_from_number(deviation));
-    return object;
-}
-
 static json_t *json_of_coefficients(const Calibration *calibration, FitPart part) {
-    const Fit *fit = &calibration->fit;
-    json_t *object = json_object();
-    for (size_t i = 0; i < fit->coefficients.count; i++) {
-        const Coefficient *each = &fit->coefficients.items[i];
-        if (each->part == part)
-            json_put(object, each->field->name,
-                     json_of_coefficient(fit, each, calibration_pinning(calibration, i),
-                                         fit->deviations[i]));
+    json_t *all = json_object();
+    for (Fitted each = {.part = part}; next_fitted(calibration, &each) && each.part == part;) {
+        json_t *object = json_object();
+        json_put(object, "prior", json_from_number(each.knob->prior));
+        json_put(object, "value", json_from_number(each.value));
+        json_put(object, "status", json_from_text(pinning_names[each.pinning]));
+        json_put(object, "uncertainty_left",
+                 json_from_number(fit_doubt_left(&calibration->fit, each.knob)));
+        json_put(all, each.name, object);
     }
-    for (const Coefficient *each = fit->untouched.items;
-         each < fit->untouched.items + fit->untouched.count; each++)
-        if (each->part == part)
-            json_put(object, each->field->name, json_of_coefficient(fit, each, NOT_PINNED, 1));
-    return object;
+    return all;
 }
 
 static json_t *json_of_comparison(const Measurements *set, const double *predicted) {
-    const Comparison comparison = {set, predicted};
-    if (!has_any(&comparison))
+    const Predictions predictions = {set, predicted, NULL};
+    if (!has_any(&predictions))
         return json_null();
     json_t *object = json_object();
-    json_put_comparison(object, &comparison);
+    json_put_comparison(object, &predictions);
     return object;
 }
 
@@ -139,8 +139,8 @@ static json_t *json_of_calibration(const Calibration *calibration) {
     const Measurements *set = calibration->fit.set;
     const CrossValidation *cross = &calibration->cross_validation;
     json_t *report = json_new_report();
-    json_put_comparison(report, &(Comparison){set, calibration->predicted});
-    json_put(report, "left_out_by", json_from_text(fold_names[cross->folds]));
+    json_put_comparison(report, &(Predictions){set, calibration->predicted, NULL});
+    json_put(report, "left_out_by", json_from_text(fold_names[cross->left_out]));
     json_put(report, "cross_validated", json_of_comparison(set, cross->predicted));
     json_put(report, "cross_validated_apart", json_of_comparison(set, cross->predicted_apart));
     json_put_path(report, "coefficients.gpu", json_of_coefficients(calibration, FIT_GPU));
@@ -148,18 +148,19 @@ static json_t *json_of_calibration(const Calibration *calibration) {
     return report;
 }
 
-static void set_heading(const Calibration *calibration, const Comparison *judged,
+static void set_heading(const Calibration *calibration, const Predictions *judged,
                         Document *document) {
     const Fit *fit = &calibration->fit;
-    const bool *fits = fit->prior.is_fitted;
-    document_set_title(document, "%s%s%s fitted to %zu row%s",
-                       fits[FIT_GPU] ? fit->prior.gpu.name : "",
+    const Deployment *prior = measurement_deployment(&fit->set->rows[0]);
+    const bool fits[] = {calibration->subjects[FIT_GPU] != NO_SUBJECT,
+                         calibration->subjects[FIT_ENGINE] != NO_SUBJECT};
+    document_set_title(document, "%s%s%s fitted to %zu row%s", fits[FIT_GPU] ? prior->gpu.name : "",
                        fits[FIT_GPU] && fits[FIT_ENGINE] ? " and " : "",
-                       fits[FIT_ENGINE] ? fit->prior.engine.name : "", fit->set->row_count,
+                       fits[FIT_ENGINE] ? prior->engine.name : "", fit->set->row_count,
                        fit->set->row_count == 1 ? "" : "s");
     const char *where =
         judged->predicted == calibration->predicted ? "On the fitted rows, which flatters it,"
-        : calibration->cross_validation.folds == FOLDS_BY_MODEL
+        : calibration->cross_validation.left_out == LEFT_OUT_MODEL
             ? "With each model left out of the fit in turn,"
             : "With every fifth row left out in turn, since there is only one model,";
     Text headline = {0};
@@ -168,9 +169,9 @@ static void set_heading(const Calibration *calibration, const Comparison *judged
     text_free(&headline);
 }
 
-static void add_usage(const char *const paths[FIT_PART_COUNT], Document *document) {
+static void add_usage(const char *const paths[FIT_FILE_COUNT], Document *document) {
     Text flags = {0};
-    for (FitPart part = 0; part < FIT_PART_COUNT; part++)
+    for (FitPart part = 0; part < FIT_LAB; part++)
         if (paths[part])
             text_add_shell_word(&flags, part == FIT_GPU ? " --gpu " : " --engine ", paths[part]);
     if (flags.length)
@@ -178,13 +179,13 @@ static void add_usage(const char *const paths[FIT_PART_COUNT], Document *documen
     text_free(&flags);
 }
 
-void calibration_describe(const Calibration *calibration, const char *const paths[FIT_PART_COUNT],
+void calibration_describe(const Calibration *calibration, const char *const paths[FIT_FILE_COUNT],
                           Document *document) {
     const Measurements *set = calibration->fit.set;
-    const Comparison fitted = {set, calibration->predicted},
-                     left_out = {set, calibration->cross_validation.predicted};
-    const Comparison apart = {set, calibration->cross_validation.predicted_apart};
-    const Comparison *judged = has_any(&left_out) ? &left_out : &fitted;
+    const Predictions fitted = {set, calibration->predicted, NULL},
+                      left_out = {set, calibration->cross_validation.predicted, NULL};
+    const Predictions apart = {set, calibration->cross_validation.predicted_apart, NULL};
+    const Predictions *judged = has_any(&left_out) ? &left_out : &fitted;
     const char *suffix = judged == &left_out ? ", left out" : "";
     set_heading(calibration, judged, document);
     add_before_and_after(calibration, document);

@@ -7,14 +7,19 @@
 #include <math.h>
 #include <stdlib.h>
 
-const char *const grouping_names[GROUPING_COUNT] = {"table", "gpu", "model", "kind"};
+const char *const grouping_names[GROUPING_COUNT] = {"table", "gpu",    "model",
+                                                    "kind",  "engine", "lab"};
 
 static const char *group_of_pool(const Measurements *set, size_t row, size_t pool,
                                  Grouping grouping) {
     const Deployment *deployment = &set->rows[row].config.pools[pool].deployment;
     const char *const groups[GROUPING_COUNT] = {set->tables[set->rows[row].table].path,
-                                                deployment->gpu.name, deployment->llm.name,
-                                                deployment->llm.experts ? "moe" : "dense"};
+                                                deployment->gpu.name,
+                                                deployment->llm.name,
+                                                deployment->llm.experts ? "moe" : "dense",
+                                                deployment->engine.name,
+                                                set->rows[row].lab ? set->rows[row].lab
+                                                                   : "unnamed"};
     return groups[grouping];
 }
 
@@ -33,18 +38,19 @@ bool opens_group(const Measurements *set, size_t row, Grouping grouping) {
     return true;
 }
 
-double reading_error(const Comparison *comparison, size_t reading) {
-    return comparison->predicted[reading] / comparison->set->readings[reading].measured - 1;
+double reading_error(const Predictions *predictions, size_t reading) {
+    return predictions->predicted[reading] / predictions->set->readings[reading].measured - 1;
 }
 
 static bool takes_row(const Measurements *set, size_t row, const Selection *selection) {
-    return !(selection->skips_relative_tables && set->tables[set->rows[row].table].is_relative) &&
+    return (!selection->rows || selection->rows[row]) &&
+           !(selection->skips_relative_tables && set->tables[set->rows[row].table].is_relative) &&
            (!selection->group ||
             text_equal(selection->group, group_of(set, row, selection->grouping)));
 }
 
-static size_t gather(const Comparison *comparison, const Selection *selection, double *errors) {
-    const Measurements *set = comparison->set;
+static size_t gather(const Predictions *predictions, const Selection *selection, size_t *readings) {
+    const Measurements *set = predictions->set;
     size_t count = 0;
     for (size_t row = 0; row < set->row_count; row++) {
         if (!takes_row(set, row, selection))
@@ -52,15 +58,31 @@ static size_t gather(const Comparison *comparison, const Selection *selection, d
         const size_t first = set->rows[row].first_reading;
         for (size_t i = first; i < first + set->rows[row].reading_count; i++)
             if ((!selection->metrics || selection->metrics[set->readings[i].metric]) &&
-                isfinite(comparison->predicted[i]))
-                errors[count++] = reading_error(comparison, i);
+                isfinite(predictions->predicted[i]))
+                readings[count++] = i;
     }
     return count;
 }
 
-ErrorSummary errors_summarise(const Comparison *comparison, const Selection *selection) {
-    double *errors = NEW(double, comparison->set->reading_count);
-    ErrorSummary summary = {gather(comparison, selection, errors), NAN, NAN, NAN, NAN};
+static void summarise_ranges(const Predictions *predictions, const size_t *readings, double *ratios,
+                             ErrorSummary *summary) {
+    size_t within = 0;
+    for (size_t i = 0; i < summary->count; i++) {
+        const Range range = predictions->ranges[readings[i]];
+        const double measured = predictions->set->readings[readings[i]].measured;
+        within += measured >= range.low && measured <= range.high;
+        ratios[i] = range.low > 0 ? range.high / range.low : INFINITY;
+    }
+    summary->coverage = (double)within / (double)summary->count;
+    summary->range_ratio = gsl_stats_median(ratios, 1, summary->count);
+}
+
+ErrorSummary errors_summarise(const Predictions *predictions, const Selection *selection) {
+    size_t *readings = NEW(size_t, predictions->set->reading_count);
+    ErrorSummary summary = {gather(predictions, selection, readings), NAN, NAN, NAN, NAN, NAN, NAN};
+    double *errors = NEW(double, summary.count + 1);
+    for (size_t i = 0; i < summary.count; i++)
+        errors[i] = reading_error(predictions, readings[i]);
     if (summary.count) {
         summary.signed_median = gsl_stats_median(errors, 1, summary.count);
         for (size_t i = 0; i < summary.count; i++)
@@ -70,38 +92,67 @@ ErrorSummary errors_summarise(const Comparison *comparison, const Selection *sel
         summary.p90 = gsl_stats_quantile_from_sorted_data(errors, 1, summary.count, 0.9);
         summary.worst = errors[summary.count - 1];
     }
+    if (summary.count && predictions->ranges)
+        summarise_ranges(predictions, readings, errors, &summary);
+    free(readings);
     free(errors);
     return summary;
 }
 
-ErrorSummary errors_of_metric(const Comparison *comparison, MetricId metric, Grouping grouping,
+ErrorSummary errors_of_metric(const Predictions *predictions, MetricId metric, Grouping grouping,
                               const char *group) {
     bool metrics[METRIC_COUNT] = {0};
     metrics[metric] = true;
-    return errors_summarise(comparison, &(Selection){metrics, group, grouping, false});
+    return errors_summarise(predictions, &(Selection){metrics, group, grouping, false, NULL});
 }
 
-static void scale_metric(const Measurements *set, size_t table, MetricId metric, double factor,
-                         double *predicted) {
-    for (const Measurement *row = set->rows; row < set->rows + set->row_count; row++)
-        for (size_t i = row->first_reading; i < row->first_reading + row->reading_count; i++)
-            if (row->table == table && set->readings[i].metric == metric)
-                predicted[i] *= factor;
+static bool rows_share_curve(const Measurement *one, const Measurement *other) {
+    return one->table == other->table &&
+           text_equal(one->curve ? one->curve : "", other->curve ? other->curve : "");
 }
 
-void scale_relative_tables(const Measurements *set, double *predicted, Notes *notes) {
-    const Comparison comparison = {set, predicted};
-    for (size_t table = 0; table < set->table_count; table++) {
-        const char *path = set->tables[table].path;
-        for (MetricId metric = 0; set->tables[table].is_relative && metric < METRIC_COUNT;
-             metric++) {
-            const double ratio =
-                1 + errors_of_metric(&comparison, metric, GROUP_TABLE, path).signed_median;
-            if (!(ratio > 0))
+static void scale_metric(const Measurements *set, const bool *rows, MetricId metric, double factor,
+                         double *predicted, Range *ranges) {
+    for (const Measurement *row = set->rows; row < set->rows + set->row_count; row++) {
+        for (size_t i = row->first_reading; i < row->first_reading + row->reading_count; i++) {
+            if (!rows[row - set->rows] || set->readings[i].metric != metric)
                 continue;
-            scale_metric(set, table, metric, 1 / ratio, predicted);
-            notes_add(notes, "%s is relative, so its predicted %s is multiplied by %.3f.", path,
-                      metric_table[metric].name, 1 / ratio);
+            predicted[i] *= factor;
+            if (ranges)
+                ranges[i] = (Range){ranges[i].low * factor, ranges[i].high * factor};
         }
     }
+}
+
+static void scale_curve(const Measurements *set, const Measurement *first, const bool *rows,
+                        double *predicted, Range *ranges, Notes *notes) {
+    for (MetricId metric = 0; metric < METRIC_COUNT; metric++) {
+        bool metrics[METRIC_COUNT] = {0};
+        metrics[metric] = true;
+        const double ratio = 1 + errors_summarise(&(Predictions){set, predicted, NULL},
+                                                  &(Selection){metrics, .rows = rows})
+                                     .signed_median;
+        if (!(ratio > 0))
+            continue;
+        scale_metric(set, rows, metric, 1 / ratio, predicted, ranges);
+        notes_add(notes, "%s is relative, so its predicted %s is multiplied by %.3f%s%s.",
+                  set->tables[first->table].path, metric_table[metric].name, 1 / ratio,
+                  first->curve ? " for " : "", first->curve ? first->curve : "");
+    }
+}
+
+void scale_relative_tables(const Measurements *set, double *predicted, Range *ranges,
+                           Notes *notes) {
+    bool *is_scaled = NEW(bool, set->row_count), *rows = NEW(bool, set->row_count);
+    for (size_t first = 0; first < set->row_count; first++) {
+        if (is_scaled[first] || !set->tables[set->rows[first].table].is_relative)
+            continue;
+        for (size_t row = 0; row < set->row_count; row++) {
+            rows[row] = rows_share_curve(&set->rows[first], &set->rows[row]);
+            is_scaled[row] |= rows[row];
+        }
+        scale_curve(set, &set->rows[first], rows, predicted, ranges, notes);
+    }
+    free(is_scaled);
+    free(rows);
 }

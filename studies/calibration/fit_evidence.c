@@ -12,6 +12,8 @@
 static const double least_busy_fraction = 0.05;
 // The clock's effect counts as measured if some row ran this far below the top clock, by a setting.
 static const double slowed_share = 0.8;
+// The usual scatter weighs as much as this many readings.
+static const double usual_readings = 6;
 
 static void add_word(char *words, size_t size, const char *word) {
     const size_t length = strlen(words);
@@ -46,34 +48,67 @@ static void widen(Evidence *evidence, const Deployment *deployment, Extent exten
     limits->mean_clock_mhz = fmin(limits->mean_clock_mhz, round(extent.mean_clock_mhz));
 }
 
-static ErrorSummary summarise(const Comparison *comparison, bool about_energy) {
+static ErrorSummary summarise(const Testimony *testimony, const double *predicted,
+                              bool about_energy) {
     bool metrics[METRIC_COUNT];
     for (MetricId metric = 0; metric < METRIC_COUNT; metric++) {
         const MetricRole role = metric_role(metric);
         metrics[metric] = metric_weight(metric) == 1 &&
                           (about_energy ? role_is_about_energy(role) : role == SHOWS_TIME);
     }
-    return errors_summarise(comparison,
-                            &(Selection){.metrics = metrics, .skips_relative_tables = true});
+    return errors_summarise(
+        &(Predictions){testimony->fit->set, predicted, NULL},
+        &(Selection){.metrics = metrics, .skips_relative_tables = true, .rows = testimony->rows});
 }
 
-static void set_errors(Evidence *evidence, const Calibration *calibration) {
-    const Comparison left_out = {calibration->fit.set, calibration->cross_validation.predicted};
-    const Comparison fitted = {calibration->fit.set, calibration->predicted};
-    evidence->is_cross_validated =
-        left_out.predicted && errors_summarise(&left_out, &(Selection){0}).count > 0;
-    const ErrorSummary time = summarise(evidence->is_cross_validated ? &left_out : &fitted, false);
-    const ErrorSummary energy = summarise(evidence->is_cross_validated ? &left_out : &fitted, true);
-    evidence->time_median = three_digits(time.median);
-    evidence->time_p90 = three_digits(time.p90);
-    evidence->energy_median = three_digits(energy.median);
-    evidence->energy_p90 = three_digits(energy.p90);
+static double scatter_of(ErrorSummary errors, double usual_scatter) {
+    const double seen = log1p(errors.p90) / NORMAL_P90, count = (double)errors.count;
+    return three_digits(sqrt((count * seen * seen + usual_readings * pow(usual_scatter, 2)) /
+                             (count + usual_readings)));
 }
 
-static bool measures_time(const Measurements *set, const Measurement *row) {
-    for (size_t i = row->first_reading; i < row->first_reading + row->reading_count; i++)
-        if (metric_role(set->readings[i].metric) == SHOWS_TIME)
+Misfit misfit_of(const Testimony *testimony, double usual_scatter) {
+    const ErrorSummary time = summarise(testimony, testimony->judged, false);
+    const ErrorSummary energy = summarise(testimony, testimony->judged, true);
+    return (Misfit){
+        .time_median = three_digits(time.median),
+        .time_p90 = three_digits(time.p90),
+        .energy_median = three_digits(energy.median),
+        .energy_p90 = three_digits(energy.p90),
+        .time_scatter = scatter_of(summarise(testimony, testimony->fitted, false), usual_scatter),
+        .energy_scatter = scatter_of(summarise(testimony, testimony->fitted, true), usual_scatter),
+    };
+}
+
+static bool testifies(const Testimony *testimony, size_t row) {
+    return (!testimony->rows || testimony->rows[row]) &&
+           surrogate_metrics(testimony->fit->surrogate, row)->of[METRIC_BUSY_FRACTION] >=
+               least_busy_fraction;
+}
+
+Evidence evidence_of(const Testimony *testimony, double usual_scatter) {
+    const Fit *fit = testimony->fit;
+    Evidence evidence = {.least_parameters = NAN,
+                         .most_parameters = NAN,
+                         .most_cards = FIELD_UNSET,
+                         .limits = {NAN, NAN, NAN, NAN},
+                         .is_cross_validated = testimony->judged != testimony->fitted,
+                         .misfit = misfit_of(testimony, usual_scatter)};
+    for (size_t row = 0; row < fit->set->row_count; row++) {
+        evidence.rows += !testimony->rows || testimony->rows[row];
+        if (testifies(testimony, row))
+            widen(&evidence, measurement_deployment(&fit->set->rows[row]),
+                  surrogate_extent(fit->surrogate, row));
+    }
+    return evidence;
+}
+
+static bool measures(const Measurements *set, const Measurement *row, bool energy) {
+    for (size_t i = row->first_reading; i < row->first_reading + row->reading_count; i++) {
+        const MetricRole role = metric_role(set->readings[i].metric);
+        if (energy ? role_is_about_energy(role) : role == SHOWS_TIME)
             return true;
+    }
     return false;
 }
 
@@ -82,38 +117,25 @@ static Basis basis_after(Basis before, bool is_measured) {
     return is_measured ? BASIS_MEASURED : before == BASIS_MEASURED ? BASIS_SCALED : before;
 }
 
-void fit_record_evidence(Calibration *calibration) {
-    Fit *fit = &calibration->fit;
-    Gpu *gpu = &fit->best.gpu;
-    Evidence evidence = {.rows = (int64_t)fit->set->row_count,
-                         .least_parameters = NAN,
-                         .most_parameters = NAN,
-                         .most_cards = FIELD_UNSET,
-                         .limits = {NAN, NAN, NAN, NAN}};
-    bool was_slowed = false, was_timed_slow = false;
-    for (size_t index = 0; index < fit->set->row_count; index++) {
-        const Measurement *row = &fit->set->rows[index];
-        if (surrogate_metrics(fit->surrogate, index)->of[METRIC_BUSY_FRACTION] <
-            least_busy_fraction)
-            continue;
-        Deployment deployment = *measurement_deployment(row);
-        candidate_deploy(&fit->best, &deployment);
-        const Extent extent = surrogate_extent(fit->surrogate, index);
-        widen(&evidence, &deployment, extent);
+void record_bases(const Testimony *testimony, Gpu *gpu) {
+    const Measurements *set = testimony->fit->set;
+    bool has_time = false, has_power = false, was_slowed = false, was_timed_slow = false;
+    for (size_t index = 0; index < set->row_count; index++) {
+        const Measurement *row = &set->rows[index];
         const PoolConfig *pool = &row->config.pools[0];
+        if (!testifies(testimony, index))
+            continue;
+        const bool is_level = !set->tables[row->table].is_relative;
         const bool is_slowed = !(isnan(pool->clock.value) && isnan(pool->power_cap.value)) &&
-                               extent.mean_clock_mhz < slowed_share * gpu->max_clock_mhz;
+                               surrogate_extent(testimony->fit->surrogate, index).mean_clock_mhz <
+                                   slowed_share * gpu->max_clock_mhz;
+        has_time |= is_level && measures(set, row, false);
+        has_power |= is_level && measures(set, row, true);
         was_slowed |= is_slowed;
-        was_timed_slow |= is_slowed && measures_time(fit->set, row);
+        was_timed_slow |= is_slowed && measures(set, row, false);
     }
-    set_errors(&evidence, calibration);
-    gpu->timing_basis = basis_after(gpu->timing_basis, !isnan(evidence.time_median));
-    gpu->power_basis = basis_after(gpu->power_basis, !isnan(evidence.energy_median));
+    gpu->timing_basis = basis_after(gpu->timing_basis, has_time);
+    gpu->power_basis = basis_after(gpu->power_basis, has_power);
     // Power alone at low clocks leaves the slowdown to the priors.
     gpu->clock_basis = basis_after(was_slowed ? BASIS_SCALED : gpu->clock_basis, was_timed_slow);
-    // So few rows can be matched exactly, which says nothing about any other.
-    if (evidence.rows < FEWEST_ROWS)
-        evidence.time_median = evidence.time_p90 = evidence.energy_median = evidence.energy_p90 =
-            NAN;
-    gpu->evidence = fit->best.engine.evidence = evidence;
 }

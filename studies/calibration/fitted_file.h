@@ -1,8 +1,15 @@
-// Writes a fitted card or engine as a file that the catalog's loader reads.
+// A fitted card or engine as the text of its INI file.
 #pragma once
 
-#include "studies/calibration/calibration.h"
+#include "studies/calibration/fit/fit.h"
 
-// It holds every value, so that a later refit of the catalog cannot change what was validated. Only
-// a fit from one of the catalog's priors extends that, which keeps the sources of its facts.
-void fitted_file_text(const Calibration *calibration, FitPart part, Text *text);
+typedef struct {
+    const Fit *fit;
+    size_t subject;
+    const void *object; // the Gpu or the Engine, with its fitted values, doubts and evidence
+    // The built-in prior whose facts it takes. Without one the file stands alone: it holds every
+    // key, and keeps the coefficients of the built-in partners that it was fitted beside.
+    const char *extends;
+} FittedFile;
+
+void fitted_file_text(const FittedFile *file, Text *text);

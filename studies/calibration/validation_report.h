@@ -4,4 +4,4 @@
 #include "report/document/document.h"
 #include "studies/calibration/errors.h"
 
-void validation_describe(const Comparison *comparison, Document *document);
+void validation_describe(const Predictions *predictions, Document *document);

@@ -148,7 +148,7 @@ Test(calibrate, recovers_a_swept_card_even_for_a_model_and_a_cap_that_it_never_s
     assert_near(figure(checked, "rows.3.metrics", RATE, "predicted"),
                 figure(report, "rows.3.metrics", RATE, "predicted"), 1e-9);
     assert_contains(shell("fleetwatt run --gpu mine.ini --num-prompts 9").out,
-                    "clock response measured");
+                    "the effect of caps are measured");
 }
 
 Test(calibrate, a_model_left_out_is_not_seen_and_one_alone_in_its_format_stands_apart) {
@@ -216,7 +216,7 @@ Test(calibrate, a_fitted_card_holds_every_value_and_keeps_its_error_under_any_na
     const Outcome outcome = shell(
         "fleetwatt calibrate t.csv --gpu h200-sxm --engine 'our engine.ini' --out 'my card.ini' "
         ">fit.txt && fleetwatt run --gpu 'my card.ini' --engine 'our engine.ini'");
-    assert_contains(outcome.out, "Cross-validated");
+    assert_contains(outcome.out, "unseen runs");
     cr_assert_null(strstr(scratch_read("my card.ini"), "extends"));
 }
 

@@ -31,18 +31,19 @@ static void assert_described(const Deployment *deployment, const char *part) {
 
 Test(basis, a_report_gets_the_basis_the_version_and_the_error) {
     const Deployment deployment = on_card(measured_card, "llama-3.1-8b");
+    assert_described(&deployment, "lab, vllm 0.32: speed and power measured; caps estimated");
     assert_described(&deployment,
-                     "lab, vllm 0.11.1: timing and power measured, clock response datasheet.");
-    assert_described(&deployment, "Cross-validated median error: time 4% (p90 12%).");
+                     "unseen runs of dense models: time 4% (p90 12%), energy not measured");
 }
 
 Test(basis, an_altered_card_loses_the_claims_of_the_one_that_it_extends) {
     const Deployment faster =
         on_card("[gpu]\nextends = measured.ini\nbandwidth = 4TB/s\n", "llama-3.1-8b");
-    assert_described(&faster, "timing and power scaled, clock response datasheet. Not checked");
+    assert_described(&faster, "speed and power taken from similar cards");
+    assert_described(&faster, "the error is unknown");
     const Deployment rehoused =
         on_card("[gpu]\nextends = measured.ini\nnode_fixed_power = 900W\n", "llama-3.1-8b");
-    assert_described(&rehoused, "timing and power measured");
+    assert_described(&rehoused, "speed and power measured");
     assert_described(&rehoused, "time 4%");
 }
 

@@ -3,6 +3,8 @@
 #include "models/catalog.h"
 #include "tests/support/support.h"
 
+#include <stdio.h>
+
 Test(catalog, every_built_in_file_loads_under_its_own_name) {
     Error error;
     Gpu gpu;
@@ -37,7 +39,8 @@ Test(catalog, a_bad_file_gets_its_place_and_its_cure) {
     static const char *const cases[][2] = {
         {"[gpu]\nextends = h100-smx\n", "c.ini:2: extends: unknown gpu 'h100-smx'; did you mean"},
         {"[gpu]\nextends = c.ini\n", "circle"},
-        {"[gpu]\nschema = 2\n", "c.ini:2: schema"},
+        {"[gpu]\nschema = 3\n", "from a later release"},
+        {"[gpu]\nextends = l4\n[doubts]\nbyte_pj = 1 2\n", "c.ini:4: byte_pj: needs the 16"},
         {"[model]\nlayers = 2\n", "under [gpu]"},
         {"[gpu]\n", "lacks memory"},
         {"[gpu]\nextends = l4\nbandwith = 1TB/s\n", "did you mean 'bandwidth'"},
@@ -59,4 +62,89 @@ Test(catalog, an_idle_h100_pays_the_context_tax_at_its_top_clock_only) {
     assert_near(gpu_idle_w(&gpu, 1980), 121.7, 1e-9);
     assert_near(gpu_idle_w(&gpu, 345), 71.8, 1e-9);
     cr_assert_eq(gpu_clock_mhz(&gpu, gpu_nearest_clock(&gpu, 1204)), 1200);
+}
+
+typedef struct {
+    Gpu gpu;
+    Engine engine;
+    size_t notes;
+} Pair;
+
+static Pair pair_of(const char *gpu, const char *engine, const char *version) {
+    Pair pair;
+    Notes notes = {0};
+    Error error;
+    cr_assert(catalog_load_pair(&(PairNames){gpu, engine, version}, &pair.gpu, &pair.engine, &notes,
+                                &error),
+              "%s", error.message);
+    pair.notes = notes.count;
+    notes_free(&notes);
+    return pair;
+}
+
+Test(catalog, a_version_takes_its_release_or_else_the_nearest_with_a_note) {
+    char path[PATH_SIZE];
+    snprintf(path, sizeof path, "%s",
+             scratch_file("e.ini", "[engine]\nextends = eager\nmax_num_seqs = 30\n[release 1.10]\n"
+                                   "[release 1.4]\nmax_num_seqs = 20\n[release 1.2]\n"
+                                   "[release 0.9.3]\nmax_num_seqs = 10\n"));
+    static const struct {
+        const char *asked, *taken;
+        int64_t max_num_seqs;
+        size_t notes;
+    } cases[] = {{"", "1.10", 30, 0},
+                 {"1.10.2", "1.10.2", 30, 0},
+                 {"v1.4.0rc1", "1.4.0rc1", 20, 0},
+                 {"1.2", "1.2", 20, 0},
+                 {"1.1", "1.2", 20, 1},
+                 {"1.8", "1.10", 30, 1},
+                 {"0.9.3.post1", "0.9.3.post1", 10, 0},
+                 {"0.9.9", "0.9.3", 10, 1},
+                 {"7.0", "1.10", 30, 1}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const Pair pair = pair_of("l4", path, cases[i].asked);
+        cr_assert_str_eq(pair.engine.version, cases[i].taken);
+        cr_assert_eq(pair.engine.max_num_seqs, cases[i].max_num_seqs, "%s", cases[i].asked);
+        cr_assert_eq(pair.notes, cases[i].notes, "%s", cases[i].asked);
+    }
+    cr_assert_eq(pair_of("l4", "eager", "1.0").notes, 1, "it has no releases to choose from");
+}
+
+Test(catalog, a_file_keeps_the_coefficients_of_the_partner_that_it_names) {
+    const char *card = scratch_file(
+        "c.ini", "[gpu]\nextends = l4\n[engine vllm]\nversion = 0.15.1\nsync_time = 7ms\n");
+    Pair pair = pair_of(card, "vllm", NULL);
+    cr_assert_eq(pair.engine.sync_s, 0.007);
+    cr_assert_eq(pair.engine.step_s, 0, "a cost that it doesn't list has no effect");
+    cr_assert_str_eq(pair.engine.version, "0.15.1");
+    cr_assert_eq(pair.engine.gpu_memory_utilization, 0.9);
+    pair = pair_of(card, "vllm", "0.22");
+    cr_assert_eq(pair.engine.sync_s, 0.007);
+    cr_assert_str_eq(pair.engine.version, "0.22");
+    cr_assert_neq(pair_of(card, "sglang", NULL).engine.sync_s, 0.007);
+
+    const char *engine = scratch_file(
+        "e.ini",
+        "[engine]\nextends = vllm\n[gpu l4]\nknee_clock = 777\nwork_power = 9\nwait_power = 8\n");
+    cr_assert_eq(pair_of("l4", engine, NULL).gpu.knee_mhz, 777);
+    cr_assert_neq(pair_of("l40s", engine, NULL).gpu.knee_mhz, 777);
+}
+
+// The figures are those of the catalog that was released with schema 1.
+Test(catalog, only_a_schema_1_file_that_sets_coefficients_keeps_the_catalog_of_its_day) {
+    Pair pair =
+        pair_of(scratch_file("c.ini", "[gpu]\nschema = 1\nextends = h200-sxm\nbyte_pj = 99\n"),
+                "vllm", NULL);
+    cr_assert(pair.gpu.byte_pj == 99 && pair.gpu.sequence_tokens == 612.4);
+    assert_near(pair.engine.step_s, 3831e-6, 1e-12);
+    cr_assert_str_eq(pair.engine.version, "0.11.1");
+    const Pair today = pair_of("h200-sxm", "vllm", NULL);
+    static const char *const followers[] = {"schema = 1\nbare_idle_power = 80", "byte_pj = 99"};
+    for (size_t i = 0; i < COUNT_OF(followers); i++) {
+        char content[99];
+        snprintf(content, sizeof content, "[gpu]\nextends = h200-sxm\n%s\n", followers[i]);
+        pair = pair_of(scratch_file("c.ini", content), "vllm", NULL);
+        cr_assert_eq(pair.gpu.sequence_tokens, today.gpu.sequence_tokens);
+        cr_assert_str_eq(pair.engine.version, today.engine.version);
+    }
 }

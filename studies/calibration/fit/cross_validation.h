@@ -3,15 +3,13 @@
 
 #include "studies/calibration/fit/fit.h"
 
-typedef enum {
-    FOLDS_NONE,
-    FOLDS_BY_MODEL, // each model is left out in turn
-    FOLDS_BY_ROW,   // with one model, every fifth row is
-} Folds;
+// Fits without the marked rows, and runs the forecast on them with that fit. Its `set`, `parallel`,
+// `candidate` and `taken` are filled in here.
+bool forecast_left_out(const Fit *fit, const bool *left_out, Forecast forecast, Error *error);
 
 // Both arrays have a place for each reading, and NaN in those that belong to the other.
 typedef struct {
-    Folds folds;
+    LeftOut left_out; // each model in turn; with only one, every fifth row
     double *predicted;
     // Of rows in a weight format that no other model carries: without them it rests on its prior.
     double *predicted_apart;

@@ -1,31 +1,41 @@
-// Runs a measured row through the simulator.
+// Runs measured rows through the simulator.
 #pragma once
 
-#include "studies/calibration/fit/coefficients.h"
+#include "studies/calibration/fit/candidate.h"
 #include "studies/calibration/fit/step_profile.h"
-#include "studies/calibration/tables/measurements.h"
+#include "studies/trials/parallel.h"
+#include "studies/trials/range.h"
 
 // How to run a row, beyond its own settings. All zeros runs it as it stands.
 typedef struct {
-    const Candidate *candidate;      // whose fitted parts replace those of the row's one pool
-    double stretch[STEP_KIND_COUNT]; // only with a candidate
-    StepProfile *profile;            // to record the steps in
-} Trial;
+    const FitCandidate *candidate; // whose coefficients replace those of the row's one pool
+    const Misfit *misfit;          // which the draw takes in place of the card's own
+    int32_t draw, draws;
+    double stretch[STEP_KIND_COUNT];
+    StepProfile *profile; // to record the steps in
+} RowRun;
 
-// Lets a caller follow, and stop, a long study. All zeros will do.
-typedef struct {
-    void *user;
-    bool (*should_stop)(void *user);
-    void (*on_stage)(void *user, const char *stage);
-} Watcher;
+// Calls `task` for each row that `taken` marks, or for all if it is NULL, on the threads of
+// `parallel`. Fails with the error of the first row that fails, or if it is stopped.
+bool for_each_row(const Measurements *set, const bool *taken, const Parallel *parallel,
+                  bool task(void *context, size_t row, Error *error), void *context, Error *error);
 
-void candidate_deploy(const Candidate *candidate, Deployment *deployment);
 // The error names the row.
-bool predict_row(const Measurements *set, size_t row, const Trial *trial, const Watcher *watcher,
+bool predict_row(const Measurements *set, size_t row, const RowRun *run, const Parallel *parallel,
                  Metrics *metrics, Error *error);
-// Sets the row's places in `predicted`, which has one for each reading of the set.
-void keep_predictions(const Measurements *set, size_t row, const Metrics *metrics,
-                      double *predicted);
-// Every row. `candidate` may be NULL.
-bool predict_all(const Measurements *set, const Candidate *candidate, const Watcher *watcher,
-                 double *predicted, Error *error);
+
+// What to predict, and where to put it. The arrays have a place for each reading of the set.
+typedef struct {
+    const Measurements *set;
+    const Parallel *parallel;
+    const FitCandidate *candidate; // NULL for the rows' own cards and engines
+    const Misfit *misfits;         // by row; NULL for the cards' own
+    const bool *taken;             // by row; NULL for all
+    int32_t draws;
+    double *predicted;
+    Range *ranges; // only with draws
+} Forecast;
+
+bool forecast_run(const Forecast *forecast, Error *error);
+// An array of predictions that are all NaN.
+double *no_predictions(const Measurements *set);

@@ -33,6 +33,9 @@ double step_profile_mean_context(const StepProfile *profile) {
     return sequences > 0 ? context / sequences : NAN;
 }
 
+// Of the time that the steps of one kind take.
+static const double negligible_share = 0.02;
+
 // A bin's mean step, and the limits that it runs under.
 typedef struct {
     const Gpu *gpu;
@@ -123,14 +126,19 @@ static StepTotals price_kind(Pricer *pricer, const StepBin *bins) {
                       : (StepTotals){0};
 }
 
-ProfilePrice step_profile_price(const StepProfile *profile, const Deployment *deployment,
-                                double cap_w, double lock_mhz) {
+static Pricer pricer_new(const Deployment *deployment, double cap_w, double lock_mhz) {
     Pricer pricer = {.gpu = &deployment->gpu,
                      .model = step_model_new_without_ladder(deployment),
                      .cap_w = cap_w,
                      .lock_mhz = lock_mhz,
                      .lock_idle_w = gpu_idle_w(&deployment->gpu, lock_mhz)};
     pricer.lock_terms = step_clock_terms(pricer.model, pricer.gpu, lock_mhz);
+    return pricer;
+}
+
+ProfilePrice step_profile_price(const StepProfile *profile, const Deployment *deployment,
+                                double cap_w, double lock_mhz) {
+    Pricer pricer = pricer_new(deployment, cap_w, lock_mhz);
     ProfilePrice price = {.idle_w = pricer.lock_idle_w};
     for (int kind = 0; kind < STEP_KIND_COUNT; kind++)
         price.kinds[kind] = price_kind(&pricer, profile->bins[kind]);
@@ -139,4 +147,23 @@ ProfilePrice step_profile_price(const StepProfile *profile, const Deployment *de
     price.context_w = busy_s > 0 ? pricer.idle_j / busy_s - price.floor_w : 0;
     step_model_free(pricer.model);
     return price;
+}
+
+void step_profile_thin(StepProfile *profile, const Deployment *deployment) {
+    Pricer pricer = pricer_new(deployment, INFINITY, deployment->gpu.max_clock_mhz);
+    for (int kind = 0; kind < STEP_KIND_COUNT; kind++) {
+        StepBin *bins = profile->bins[kind];
+        double times_s[BINS_PER_KIND] = {0}, total_s = 0;
+        for (int i = 0; i < BINS_PER_KIND; i++) {
+            if (bins[i].steps == 0)
+                continue;
+            take_mean_step(&pricer, &bins[i]);
+            times_s[i] = bins[i].steps * step_at(&pricer, pricer.lock_mhz).time_s;
+            total_s += times_s[i];
+        }
+        for (int i = 0; i < BINS_PER_KIND; i++)
+            if (times_s[i] < negligible_share * total_s)
+                bins[i] = (StepBin){0};
+    }
+    step_model_free(pricer.model);
 }

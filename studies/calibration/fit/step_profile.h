@@ -35,6 +35,8 @@ void step_profile_add(StepProfile *profile, const StepShape *shape, double conte
                       double window_context, double steps);
 // The mean context of one sequence; NaN without steps.
 double step_profile_mean_context(const StepProfile *profile);
+// Empties the bins that take almost none of the time, so that the rest are quick to price.
+void step_profile_thin(StepProfile *profile, const Deployment *deployment);
 // Under a cap the clock may lie between the ladder's rungs, so that the price is smooth.
 ProfilePrice step_profile_price(const StepProfile *profile, const Deployment *deployment,
                                 double cap_w, double lock_mhz);

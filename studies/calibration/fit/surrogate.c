@@ -29,26 +29,22 @@ typedef struct {
     double cap_w, lock_mhz;
 } Recording;
 
-typedef struct {
-    double miss;
-    Levels slopes;
-} Response;
-
 struct Surrogate {
     const Measurements *set;
-    const Watcher *watcher;
-    Recording *recordings; // by row
-    Response *responses;   // by reading
+    const Parallel *parallel;
+    Recording *recordings;         // by row
+    Levels *slopes;                // by reading
+    const FitCandidate *candidate; // that is being simulated
 };
 
 // Large enough to stand clear of the steps of a histogram, and of chance.
 static const double probe_stretch = 0.1;
 static const double steepest = 8;
 
-Surrogate *surrogate_new(const Measurements *set, const Watcher *watcher) {
+Surrogate *surrogate_new(const Measurements *set, const Parallel *parallel) {
     Surrogate *surrogate = NEW(Surrogate, 1);
-    *surrogate = (Surrogate){set, watcher, NEW(Recording, set->row_count),
-                             NEW(Response, set->reading_count)};
+    *surrogate = (Surrogate){set, parallel, NEW(Recording, set->row_count),
+                             NEW(Levels, set->reading_count), NULL};
     return surrogate;
 }
 
@@ -56,15 +52,12 @@ void surrogate_free(Surrogate *surrogate) {
     if (!surrogate)
         return;
     free(surrogate->recordings);
-    free(surrogate->responses);
+    free(surrogate->slopes);
     free(surrogate);
 }
 
-static ProfilePrice price_row(const Surrogate *surrogate, size_t row, const Candidate *candidate) {
-    const Recording *recording = &surrogate->recordings[row];
-    Deployment deployment = *measurement_deployment(&surrogate->set->rows[row]);
-    candidate_deploy(candidate, &deployment);
-    return step_profile_price(&recording->profile, &deployment, recording->cap_w,
+static ProfilePrice price_row(const Recording *recording, const Deployment *deployment) {
+    return step_profile_price(&recording->profile, deployment, recording->cap_w,
                               recording->lock_mhz);
 }
 
@@ -113,76 +106,78 @@ static bool find_limits(const Measurement *row, Recording *recording, Error *err
     return true;
 }
 
-static bool record_row(Surrogate *surrogate, size_t index, const Candidate *candidate,
-                       Error *error) {
+static bool record_row(void *context, size_t index, Error *error) {
+    Surrogate *surrogate = context;
     const Measurements *set = surrogate->set;
     const Measurement *row = &set->rows[index];
     Recording *recording = &surrogate->recordings[index];
-    const Trial trial = {.candidate = candidate, .profile = &recording->profile};
+    const RowRun run = {surrogate->candidate, .profile = &recording->profile};
     if (!find_limits(row, recording, error) ||
-        !predict_row(set, index, &trial, surrogate->watcher, &recording->metrics, error))
+        !predict_row(set, index, &run, surrogate->parallel, &recording->metrics, error))
         return false;
-    const ProfilePrice price = price_row(surrogate, index, candidate);
+    Deployment deployment = *measurement_deployment(row);
+    fit_candidate_deploy(surrogate->candidate, index, &deployment);
+    step_profile_thin(&recording->profile, &deployment);
+    const ProfilePrice price = price_row(recording, &deployment);
     recording->levels = levels_of(&price);
-    for (size_t i = row->first_reading; i < row->first_reading + row->reading_count; i++) {
-        const Reading *reading = &set->readings[i];
-        const double ratio = recording->metrics.of[reading->metric] / reading->measured;
-        surrogate->responses[i].miss = ratio > 0 ? log(ratio) : NAN;
-        set_known_slopes(&surrogate->responses[i].slopes, metric_role(reading->metric), &price,
+    for (size_t i = row->first_reading; i < row->first_reading + row->reading_count; i++)
+        set_known_slopes(&surrogate->slopes[i], metric_role(set->readings[i].metric), &price,
                          recording->metrics.of[METRIC_BUSY_FRACTION]);
-    }
     return true;
 }
 
-bool surrogate_record(Surrogate *surrogate, const Candidate *candidate, Error *error) {
-    for (size_t row = 0; row < surrogate->set->row_count; row++)
-        if (!record_row(surrogate, row, candidate, error))
-            return false;
-    return true;
+bool surrogate_record(Surrogate *surrogate, const FitCandidate *candidate, Error *error) {
+    surrogate->candidate = candidate;
+    return for_each_row(surrogate->set, NULL, surrogate->parallel, record_row, surrogate, error);
 }
 
-static bool probe_row(Surrogate *surrogate, size_t index, const Candidate *candidate, int kind,
-                      Error *error) {
+static bool probe_kind(Surrogate *surrogate, size_t index, int kind, Error *error) {
     const Measurements *set = surrogate->set;
     const Measurement *row = &set->rows[index];
-    Trial trial = {.candidate = candidate};
-    trial.stretch[kind] = probe_stretch;
+    RowRun run = {.candidate = surrogate->candidate};
+    run.stretch[kind] = probe_stretch;
     Metrics stretched;
-    if (!predict_row(set, index, &trial, surrogate->watcher, &stretched, error))
+    if (!predict_row(set, index, &run, surrogate->parallel, &stretched, error))
         return false;
     for (size_t i = row->first_reading; i < row->first_reading + row->reading_count; i++) {
         const MetricId metric = set->readings[i].metric;
         const double slope =
             log(stretched.of[metric] / surrogate->recordings[index].metrics.of[metric]) /
             log1p(probe_stretch);
-        surrogate->responses[i].slopes.of[LEVEL_TIME + kind] =
+        surrogate->slopes[i].of[LEVEL_TIME + kind] =
             isfinite(slope) ? fmin(fmax(slope, -steepest), steepest) : 0;
     }
     return true;
 }
 
-bool surrogate_probe(Surrogate *surrogate, const Candidate *candidate, Error *error) {
-    for (size_t row = 0; row < surrogate->set->row_count; row++)
-        for (int kind = 0; kind < STEP_KIND_COUNT; kind++)
-            if (!probe_row(surrogate, row, candidate, kind, error))
-                return false;
-    return true;
+static bool probe_row(void *surrogate, size_t row, Error *error) {
+    return probe_kind(surrogate, row, STEPS_PROMPT, error) &&
+           probe_kind(surrogate, row, STEPS_DECODE, error);
 }
 
-void surrogate_misses(const Surrogate *surrogate, const Candidate *candidate, const bool *left_out,
-                      double *misses) {
-    for (size_t index = 0; index < surrogate->set->row_count; index++) {
-        if (left_out && left_out[index])
-            continue;
-        const Measurement *row = &surrogate->set->rows[index];
-        const ProfilePrice price = price_row(surrogate, index, candidate);
-        const Levels levels = levels_of(&price), *recorded = &surrogate->recordings[index].levels;
-        for (size_t i = row->first_reading; i < row->first_reading + row->reading_count; i++) {
-            const Response *response = &surrogate->responses[i];
-            misses[i] = response->miss;
-            for (int level = 0; level < LEVEL_COUNT; level++)
-                misses[i] += response->slopes.of[level] * (levels.of[level] - recorded->of[level]);
-        }
+bool surrogate_probe(Surrogate *surrogate, const FitCandidate *candidate, Error *error) {
+    surrogate->candidate = candidate;
+    return for_each_row(surrogate->set, NULL, surrogate->parallel, probe_row, surrogate, error);
+}
+
+void surrogate_misses(const Surrogate *surrogate, size_t row, const RowValues *values,
+                      Deployment *scratch, double *misses) {
+    const Recording *recording = &surrogate->recordings[row];
+    const size_t first = surrogate->set->rows[row].first_reading;
+    Lab storage;
+    const Lab *lab = row_values_deploy(values, scratch, &storage);
+    const ProfilePrice price = price_row(recording, scratch);
+    const Levels levels = levels_of(&price);
+    for (size_t i = 0; i < surrogate->set->rows[row].reading_count; i++) {
+        const Reading *reading = &surrogate->set->readings[first + i];
+        double change = 0;
+        for (int level = 0; level < LEVEL_COUNT; level++)
+            change += surrogate->slopes[first + i].of[level] *
+                      (levels.of[level] - recording->levels.of[level]);
+        const double figure = recording->metrics.of[reading->metric] * exp(change);
+        const double ratio =
+            (lab ? lab_reading(lab, reading->metric, figure) : figure) / reading->measured;
+        misses[i] = ratio > 0 ? log(ratio) : NAN;
     }
 }
 

@@ -10,6 +10,8 @@ bool measurement_fail_at(const Measurements *set, const Measurement *row, Error 
 void measurements_free(Measurements *set) {
     for (size_t i = 0; i < set->row_count; i++) {
         free(set->rows[i].label);
+        free(set->rows[i].lab);
+        free(set->rows[i].curve);
         config_free(&set->rows[i].config);
     }
     for (size_t i = 0; i < set->table_count; i++)

@@ -12,7 +12,8 @@ typedef struct {
 typedef struct {
     size_t table;
     int64_t line;
-    char *label; // the settings that tell it from its neighbours
+    char *label;       // the settings that tell it from its neighbours
+    char *lab, *curve; // from the columns note_lab and note_curve; NULL without them
     SimConfig config;
     // Its readings are these, in Measurements.readings. So are its predictions, in any array of
     // them.
@@ -21,7 +22,8 @@ typedef struct {
 
 typedef struct {
     char *path;
-    bool is_relative; // only its shape is trusted: each metric may be off by one common factor
+    bool is_relative; // only its shape is trusted: each metric of each curve may be off by a factor
+    double worth;     // a factor on the weight of its rows in a fit
 } MeasuredTable;
 
 // Starts zeroed.

@@ -33,3 +33,8 @@ double metric_weight(MetricId metric) {
     const double first_token = text_starts_with(name, "latency.ttft") ? 0.5 : 1;
     return metric_role(metric) == SHOWS_NOTHING ? 0 : first_token * (is_tail ? 0.25 : 1);
 }
+
+bool metric_waits_for_client(MetricId metric) {
+    return (metric >= METRIC_TTFT_MEAN && metric <= METRIC_TTFT_MAX) ||
+           (metric >= METRIC_E2E_MEAN && metric <= METRIC_E2E_MAX);
+}

@@ -19,6 +19,8 @@ typedef enum {
 MetricRole metric_role(MetricId metric);
 // Below 1 for a tail, which the scheduler and chance decide more than the physics does.
 double metric_weight(MetricId metric);
+// Whether it is a latency, in ms, that also holds a client's own delay.
+bool metric_waits_for_client(MetricId metric);
 
 static inline bool role_is_about_energy(MetricRole role) {
     return role >= SHOWS_ENERGY && role <= SHOWS_DECODE_POWER;

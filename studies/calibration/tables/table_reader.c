@@ -80,6 +80,11 @@ static bool resolve_row(const Reader *reader, const Scenario *scenario, SimConfi
     return ok;
 }
 
+static char *note_of(const Reader *reader, const char *column) {
+    const char *cell = csv_cell(reader->csv, csv_column(reader->csv, column));
+    return cell[0] ? memory_copy_text(cell) : NULL;
+}
+
 static bool add_row(const Reader *reader, const Scenario *scenario, const Metrics *measured) {
     Measurements *set = reader->set;
     Measurement row = {.table = set->table_count - 1,
@@ -90,6 +95,8 @@ static bool add_row(const Reader *reader, const Scenario *scenario, const Metric
                    ? false
                    : measurement_fail_at(set, &row, reader->error);
     row.label = label_of(scenario, &row.config);
+    row.lab = note_of(reader, "note_lab");
+    row.curve = note_of(reader, "note_curve");
     for (MetricId id = 0; id < METRIC_COUNT; id++)
         if (is_reading(measured->of[id]))
             *APPEND(set->readings, set->reading_count) = (Reading){id, measured->of[id]};
@@ -169,7 +176,8 @@ bool measurements_read(Measurements *set, const char *path, bool is_relative,
     for (size_t i = 0; i < set->table_count; i++)
         if (paths_same_file(set->tables[i].path, name))
             return FAIL(error, "%s is given twice; name each table once", name);
-    *APPEND(set->tables, set->table_count) = (MeasuredTable){memory_copy_text(name), is_relative};
+    *APPEND(set->tables, set->table_count) =
+        (MeasuredTable){memory_copy_text(name), is_relative, 1};
     Reader reader = {
         .set = set, .path = path, .name = name, .options = options, .notes = notes, .error = error};
     reader.csv = csv_reader_open(input_open(path, NO_SPOOL, error),

@@ -1,0 +1,29 @@
+#include "studies/calibration/fit/lab.h"
+
+#include "studies/calibration/tables/metric_roles.h"
+
+#define UNKNOWN(member, most, spread)                                                              \
+    COEFFICIENT(Lab, false, #member, member, UNIT_NONE, 0, most, spread, SHARED_BY_NONE, .help = "")
+
+// Sensors are good to 5% (arXiv 2312.02741). The other spreads, and the usual values, are assumed.
+const Coefficient lab_coefficients[] = {
+    UNKNOWN(sensor_gain, 2, 0.025),
+    UNKNOWN(host_slowdown, 10, 0.1),
+    UNKNOWN(unstated_context_tokens, 1e4, 1),
+    UNKNOWN(client_delay_s, 1, 1),
+    {.spread = 0},
+};
+
+const Lab usual_lab = {
+    .sensor_gain = 1, .host_slowdown = 1, .unstated_context_tokens = 10, .client_delay_s = 0.003};
+
+void lab_deploy(const Lab *lab, Deployment *deployment) {
+    deployment->gpu.host_slowdown *= lab->host_slowdown;
+    deployment->gpu.sequence_tokens += lab->unstated_context_tokens;
+}
+
+double lab_reading(const Lab *lab, MetricId metric, double figure) {
+    if (role_is_about_energy(metric_role(metric)))
+        return figure * lab->sensor_gain;
+    return metric_waits_for_client(metric) ? figure + 1e3 * lab->client_delay_s : figure;
+}
