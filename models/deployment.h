@@ -2,13 +2,21 @@
 #pragma once
 
 #include "models/engine.h"
-#include "models/llm.h"
+#include "models/layer_costs.h"
+
+typedef enum { SAMPLING_GREEDY, SAMPLING_RANDOM, SAMPLING_TOP_P } Sampling;
+extern const char *const sampling_names[];
 
 typedef struct {
     Gpu gpu;
     Llm llm;
     Engine engine;
     int64_t tensor_parallel_size;
+    int64_t data_parallel_size, pipeline_parallel_size; // 0 counts as 1
+    bool is_expert_parallel; // each expert lies whole on one card, not sliced across them
+    bool is_eager;           // runs without CUDA graphs
+    Sampling sampling;
+    int32_t drafts; // tokens that it verifies for each decoding sequence, beside its own
     WeightFormat weight_format;
     KvFormat kv_format;
     // Steps with and without prompt tokens last this share longer, at the same power. Both are 0
@@ -20,13 +28,20 @@ typedef struct {
 // with the name of the setting at fault and ": ".
 bool deployment_check(const Deployment *deployment, Notes *notes, Error *error);
 
-// The format of the matrices outside the routed experts. MXFP4 checkpoints of a mixture keep those
-// in 16 bits. Embeddings, the output head, routers and norms always stay in 16 bits.
-WeightFormat deployment_dense_format(const Deployment *deployment);
+// The cards that share a mixture's routed experts: tensor x data parallel.
+int64_t deployment_expert_cards(const Deployment *deployment);
+// With `auto` resolved.
+KvFormat deployment_kv_format(const Deployment *deployment);
+// For one GPU of the mean pipeline stage.
+LayerCosts deployment_layer_costs(const Deployment *deployment);
 
-// Each of these is per GPU.
+// On all the GPUs of a replica. What every card of a tensor-parallel group repeats counts once.
+double deployment_replica_weight_bytes(const Deployment *deployment);
+
+// Each of these is for the fullest GPU.
 double deployment_weight_bytes(const Deployment *deployment);
 // Peak activations and the engine's other allocations.
 double deployment_overhead_bytes(const Deployment *deployment, int64_t max_num_batched_tokens);
+CacheSizes deployment_cache_sizes(const Deployment *deployment);
 // Over all layers, ignoring windows.
 double deployment_kv_bytes_per_token(const Deployment *deployment);

@@ -11,107 +11,51 @@
 #include <string.h>
 #include <unistd.h>
 
-typedef struct {
-    const char *path;
-    const json_t *root;
-    const json_t *shape; // the language model's part
-    const char *type;
-    Notes *notes;
-    Error *error;
-    bool failed; // the first fault sticks
-} Config;
+enum { MOST_LAYERS = 10000 };
 
-#define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
-#define REFUSE(config, ...)                                                                        \
-    (void)((config)->failed || (error_set((config)->error, __VA_ARGS__), (config)->failed = true))
-
-static const json_t *member(const Config *config, const char *key) {
-    const json_t *value = json_object_get(config->shape, key);
-    return json_is_null(value) ? NULL : value;
+// These would be refused anyway, but less helpfully.
+static void refuse_other_architectures(HfConfig *config) {
+    for (const char *const *key = KEYS("encoder_layers", "num_decoder_layers", "type_vocab_size"); *key; key++)
+        if (hf_member(config, *key))
+            REFUSE(config, "this model (%.40s) has an encoder (see %s); choose a decoder-only one of like size", config->type, *key);
+    for (const char *const *key = KEYS("state_size", "attn_layer_period"); *key; key++)
+        if (hf_member(config, *key))
+            hf_refuse_key(config, *key, "sets up Mamba layers of a kind");
 }
 
-// The first of the keys that is there; 0 if none is.
-static int64_t optional(Config *config, const char *const *keys) {
-    for (; *keys; keys++) {
-        const json_t *value = member(config, *keys);
-        if (!value)
-            continue;
-        const double number = json_is_number(value) ? json_number_value(value) : NAN;
-        if (number >= 0 && number <= 1e9 && number == floor(number))
-            return (int64_t)number;
-        REFUSE(config,
-               json_is_array(value) ? "%s differs by layer, which is not modelled"
-                                    : "%s must be a whole number, without quotes",
-               *keys);
-    }
-    return 0;
-}
-
-static int64_t needed(Config *config, const char *const *keys) {
-    const int64_t value = optional(config, keys);
-    if (!value)
-        REFUSE(config,
-               "%s is missing; give the config.json of a decoder-only language model, "
-               "with every size written out",
-               *keys);
-    return value;
-}
-
-static bool type_is(const Config *config, const char *const *families) {
-    for (; *families; families++)
-        if (text_starts_with(config->type, *families))
-            return true;
-    return false;
-}
-
-static void refuse_unmodelled(Config *config) {
-    static const struct {
-        const char *key, *part;
-    } parts[] = {
-        {"hybrid_override_pattern", "Mamba layers"},
-        {"mamba_d_state", "Mamba layers"},
-        {"ssm_state_size", "Mamba layers"},
-        {"state_size", "Mamba layers"},
-        {"block_configs", "layers of differing shapes"},
-        {"attn_type_list", "linear attention layers"},
-        {"linear_attn_config", "linear attention layers"},
-        {"encoder_layers", "an encoder"},
-        {"num_decoder_layers", "an encoder"},
-        {"type_vocab_size", "an encoder"},
-    };
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        if (member(config, parts[i].key))
-            REFUSE(config,
-                   "this model (%.40s) has %s (see %s), which fleetwatt cannot represent; "
-                   "choose a transformer of like size",
-                   config->type, parts[i].part, parts[i].key);
-}
-
-static void read_basics(Config *config, Llm *llm) {
-    llm->layers = needed(config, KEYS("num_hidden_layers", "n_layer", "num_layers"));
-    llm->hidden = needed(config, KEYS("hidden_size", "n_embd"));
-    llm->heads = needed(config, KEYS("num_attention_heads", "n_head"));
-    llm->vocab = needed(config, KEYS("vocab_size", "padded_vocab_size"));
-    llm->max_context = needed(config, KEYS("max_position_embeddings", "n_positions", "seq_length"));
-    llm->ffn = optional(config, KEYS("intermediate_size_mlp", "intermediate_size",
+static void read_basics(HfConfig *config, Llm *llm) {
+    const int64_t listed = (int64_t)json_array_size(hf_member(config, "layers_block_type"));
+    const char *const *depth = KEYS("num_hidden_layers", "n_layer", "num_layers");
+    llm->layers = listed && !hf_optional(config, depth) ? listed : hf_needed(config, depth);
+    if (llm->layers > MOST_LAYERS)
+        REFUSE(config, "num_hidden_layers is %" PRId64 "; give at most %d", llm->layers, MOST_LAYERS);
+    llm->mtp_layers = hf_optional(config, KEYS("num_nextn_predict_layers", "mtp_num_hidden_layers", "num_mtp_modules"));
+    llm->hidden = hf_needed(config, KEYS("hidden_size", "n_embd"));
+    llm->heads = hf_needed(config, KEYS("num_attention_heads", "n_head"));
+    llm->vocab = hf_needed(config, KEYS("vocab_size", "padded_vocab_size"));
+    llm->max_context = hf_needed(config, KEYS("max_position_embeddings", "n_positions", "seq_length"));
+    llm->ffn = hf_optional(config, KEYS("dense_intermediate_size", "intermediate_size_mlp", "intermediate_size",
                                      "ffn_hidden_size", "ffn_dim", "n_inner"));
-    if (type_is(config, KEYS("gpt2", "gpt_neo", "gptj", "gpt_bigcode", "opt", "falcon",
-                             "starcoder2", "nemotron")) ||
-        text_equal(config->type, "phi")) {
+    if (hf_type_is(config, KEYS("gpt2", "gpt_neo", "gptj", "gpt_bigcode", "opt", "falcon",
+                             "starcoder2", "nemotron_h")) ||
+        text_equal(config->type, "phi") || text_equal(config->type, "nemotron")) {
         llm->ffn_matrices = 2;
         llm->ffn = llm->ffn ? llm->ffn : 4 * llm->hidden;
     }
-    const json_t *tied = member(config, "tie_word_embeddings");
+    const int64_t embedded = hf_optional(config, KEYS("word_embed_proj_dim", "embedding_size"));
+    if (embedded && embedded != llm->hidden && embedded < llm->vocab)
+        hf_refuse_key(config, hf_member(config, "embedding_size") ? "embedding_size" : "word_embed_proj_dim", "sizes the embeddings in a way");
+    const json_t *tied = hf_member(config, "tie_word_embeddings");
     tied = tied ? tied : json_object_get(config->root, "tie_word_embeddings");
     llm->tied = tied ? json_is_true(tied)
-                     : type_is(config, KEYS("gemma", "gpt2", "opt", "cohere", "starcoder2"));
+                     : hf_type_is(config, KEYS("gemma", "gpt2", "opt", "cohere", "starcoder2"));
 }
 
 // Scaled rotary positions lengthen the context. This follows vLLM, for which the other kinds of
 // scaling, and Gemma's, are already counted in max_position_embeddings.
-static void stretch_context(Config *config, Llm *llm) {
-    const json_t *rope = member(config, "rope_scaling");
-    rope = rope ? rope : member(config, "rope_parameters");
+static void stretch_context(HfConfig *config, Llm *llm) {
+    const json_t *rope = hf_member(config, "rope_scaling");
+    rope = rope ? rope : hf_member(config, "rope_parameters");
     const char *kind = json_member_text(rope, json_object_get(rope, "type") ? "type" : "rope_type");
     double tokens = json_number_value(json_object_get(rope, "original_max_position_embeddings"));
     if (!text_equal(kind, "yarn") || !(tokens > 0))
@@ -119,148 +63,128 @@ static void stretch_context(Config *config, Llm *llm) {
     tokens *= json_number_value(json_object_get(rope, "factor"));
     const bool stretches =
         text_equal(kind, "yarn") || text_equal(kind, "linear") || text_equal(kind, "dynamic");
-    if (stretches && !type_is(config, KEYS("gemma")))
+    if (stretches && !hf_type_is(config, KEYS("gemma")))
         llm->max_context = (int64_t)fmin(fmax(tokens, (double)llm->max_context), 1e9);
 }
 
-static void read_attention(Config *config, Llm *llm) {
-    llm->has_qk_norm = json_is_true(member(config, "use_qk_norm")) ||
-                       type_is(config, KEYS("qwen3", "gemma3", "gemma4", "olmoe", "olmo2"));
-    llm->kv_lora_rank = optional(config, KEYS("kv_lora_rank"));
-    if (llm->kv_lora_rank) {
-        llm->q_lora_rank = optional(config, KEYS("q_lora_rank"));
-        llm->rope_head_dim = needed(config, KEYS("qk_rope_head_dim"));
-        llm->head_dim = needed(config, KEYS("qk_nope_head_dim")) + llm->rope_head_dim;
-        llm->value_head_dim = optional(config, KEYS("v_head_dim"));
-        return;
-    }
-    llm->head_dim = optional(config, KEYS("head_dim", "kv_channels"));
-    llm->kv_heads =
-        optional(config, KEYS("num_key_value_heads", "num_kv_heads", "multi_query_group_num"));
-    if (json_is_true(member(config, "multi_query")) &&
-        !json_is_true(member(config, "new_decoder_architecture")))
-        llm->kv_heads = 1;
-    if (member(config, "global_head_dim") || optional(config, KEYS("num_kv_shared_layers")))
-        notes_add(config->notes,
-                  "%s: every layer is given the heads and the KV cache of its sliding "
-                  "layers, which overstates the cache of the others",
-                  config->path);
+static void read_latent_attention(HfConfig *config, Llm *llm) {
+    llm->rope_head_dim = hf_needed(config, KEYS("qk_rope_head_dim"));
+    llm->head_dim = hf_needed(config, KEYS("qk_nope_head_dim")) + llm->rope_head_dim;
 }
 
-// Qwen2-style MoE skips layers by a step and a list; DeepSeek begins with dense layers.
-static int64_t count_moe_layers(Config *config, int64_t layers) {
-    const int64_t step = optional(
-        config, KEYS("decoder_sparse_step", "interleave_moe_layer_step", "moe_layer_freq"));
-    const int64_t dense = optional(
-        config, KEYS("first_k_dense_replace", "moe_layer_start_index", "num_dense_layers"));
-    return (layers - dense) / GREATER(step, 1) -
-           (int64_t)json_array_size(member(config, "mlp_only_layers"));
+static void read_compressed_attention(HfConfig *config, Llm *llm) {
+    llm->rope_head_dim = hf_needed(config, KEYS("qk_rope_head_dim"));
+    llm->output_groups = hf_needed(config, KEYS("o_groups"));
+    llm->output_lora_rank = hf_needed(config, KEYS("o_lora_rank"));
+    llm->window = hf_needed(config, KEYS("sliding_window"));
+    if (hf_optional(config, KEYS("hc_mult")) > 1)
+        notes_add(config->notes, "%s: its several residual streams (hc_mult) are priced as one", config->path);
+}
+
+static void read_grouped_attention(HfConfig *config, Llm *llm) {
+    llm->head_dim = hf_optional(config, KEYS("head_dim", "attention_head_dim", "kv_channels"));
+    llm->kv_heads =
+        hf_optional(config, KEYS("num_key_value_heads", "num_kv_heads", "multi_query_group_num"));
+    const bool is_new_falcon = json_is_true(hf_member(config, "new_decoder_architecture"));
+    if (json_is_true(hf_member(config, "multi_query")) && !is_new_falcon)
+        llm->kv_heads = 1;
+    const json_t *gate = hf_member(config, "attn_output_gate");
+    llm->has_attention_gate = json_is_true(hf_member(config, "attention_output_gate")) ||
+                              (gate ? json_is_true(gate) : hf_type_is(config, KEYS("qwen3_next", "qwen3_5")));
+    llm->full_head_dim = hf_optional(config, KEYS("global_head_dim"));
+    llm->full_kv_heads = hf_optional(config, KEYS("num_global_key_value_heads"));
+    llm->full_keys_are_values = json_is_true(hf_member(config, "attention_k_eq_v"));
+    if (text_equal(json_member_text(config->shape, "use_bidirectional_attention"), "vision"))
+        hf_member(config, "use_bidirectional_attention"); // only among an image's tokens
+}
+
+static void read_attention(HfConfig *config, Llm *llm) {
+    llm->has_qk_norm = json_is_true(hf_member(config, "use_qk_norm")) ||
+                       hf_type_is(config, KEYS("qwen3", "gemma3", "gemma4", "olmoe", "olmo2"));
+    llm->kv_lora_rank = hf_optional(config, KEYS("kv_lora_rank"));
+    llm->q_lora_rank = hf_optional(config, KEYS("q_lora_rank"));
+    llm->value_head_dim = hf_optional(config, KEYS("v_head_dim"));
+    llm->window = hf_optional(config, KEYS("sliding_window", "attention_chunk_size"));
+    if (json_is_false(hf_member(config, "use_sliding_window")) || llm->window >= llm->max_context)
+        llm->window = 0;
+    if (llm->kv_lora_rank)
+        read_latent_attention(config, llm);
+    else
+        read_grouped_attention(config, llm);
+    if (hf_member(config, "compress_ratios"))
+        read_compressed_attention(config, llm);
+}
+
+static int64_t sparse_size(HfConfig *config, const json_t *sparse, const char *key) {
+    const int64_t size = hf_whole_number(config, key, json_object_get(sparse, key));
+    if (!size)
+        REFUSE(config, "sparse_attention_config lacks %s; add it", key);
+    return size;
+}
+
+// MiniMax-M3 chooses blocks of tokens, and DeepSeek single ones.
+static void read_indexer(HfConfig *config, Llm *llm) {
+    const json_t *sparse = hf_member(config, "sparse_attention_config");
+    if (sparse && !json_is_false(json_object_get(sparse, "use_sparse_attention"))) {
+        llm->index_topk = sparse_size(config, sparse, "sparse_topk_blocks") * sparse_size(config, sparse, "sparse_block_size");
+        llm->index_heads = sparse_size(config, sparse, "sparse_num_index_heads");
+        llm->index_head_dim = sparse_size(config, sparse, "sparse_index_dim");
+    } else if (hf_member(config, "index_topk")) {
+        llm->index_topk = hf_needed(config, KEYS("index_topk"));
+        llm->index_heads = hf_needed(config, KEYS("index_n_heads"));
+        llm->index_head_dim = hf_needed(config, KEYS("index_head_dim"));
+    }
 }
 
 // A mixture whose count has a name that is not known here must not pass for a small dense model.
-static int64_t count_experts(Config *config) {
-    if (json_is_false(member(config, "enable_moe_block")))
+static int64_t count_experts(HfConfig *config) {
+    if (json_is_false(hf_member(config, "enable_moe_block")))
         return 0;
     const char *const *keys =
         KEYS("num_local_experts", "num_experts", "n_routed_experts", "moe_num_experts");
     for (const char *const *key = keys; *key; key++)
         if (json_object_get(config->shape, *key))
-            return optional(config, keys);
-    if (text_mentions(config->type, "moe") || member(config, "moe_intermediate_size") ||
-        member(config, "num_experts_per_tok"))
+            return hf_optional(config, keys);
+    if (text_mentions(config->type, "moe") || hf_member(config, "moe_intermediate_size") ||
+        hf_member(config, "num_experts_per_tok"))
         REFUSE(config, "this is a mixture of experts, but their count is missing; add num_experts");
     return 0;
 }
 
-static void read_experts(Config *config, Llm *llm) {
+static void read_experts(HfConfig *config, Llm *llm) {
     const int64_t experts = count_experts(config);
-    const int64_t moe_layers = experts > 1 ? count_moe_layers(config, llm->layers) : 0;
-    if (moe_layers <= 0)
+    if (experts <= 1)
         return;
     llm->experts = experts;
-    llm->moe_layers = moe_layers;
+    llm->expert_hidden = hf_optional(config, KEYS("moe_latent_size"));
     llm->experts_per_token =
-        needed(config, KEYS("num_experts_per_tok", "experts_per_token", "top_k_experts", "moe_k"));
-    llm->expert_ffn = needed(config, KEYS("moe_intermediate_size", "intermediate_size"));
-    llm->shared_ffn =
-        optional(config, KEYS("shared_expert_intermediate_size", "shared_intermediate_size"));
-    if (type_is(config, KEYS("llama4", "gemma4"))) // one shared block, which no key announces
-        llm->shared_ffn = optional(config, KEYS("intermediate_size"));
+        hf_needed(config, KEYS("num_experts_per_tok", "experts_per_token", "top_k_experts", "moe_k"));
+    llm->expert_ffn = hf_needed(config, KEYS("moe_intermediate_size", "expert_intermediate_size", "intermediate_size"));
+    const int64_t shared = hf_optional(config, KEYS("n_shared_experts", "num_shared_experts", "moe_num_shared_experts"));
+    llm->shared_ffn = hf_optional(config, KEYS("shared_expert_intermediate_size", "shared_intermediate_size", "moe_shared_expert_intermediate_size"));
+    if (hf_type_is(config, KEYS("llama4", "gemma4"))) // one shared block, which no key announces
+        llm->shared_ffn = hf_optional(config, KEYS("intermediate_size"));
     if (!llm->shared_ffn)
-        llm->shared_ffn =
-            llm->expert_ffn * optional(config, KEYS("n_shared_experts", "num_shared_experts",
-                                                    "moe_num_shared_experts"));
+        llm->shared_ffn = llm->expert_ffn * shared;
 }
 
-static int64_t count_layers_of(const Config *config, const char *type) {
-    const json_t *types = member(config, "layer_types");
-    int64_t count = 0;
-    for (size_t i = 0; i < json_array_size(types); i++) {
-        const char *name = json_string_value(json_array_get(types, i));
-        count += name && text_equal(name, type);
+static void read_states(HfConfig *config, Llm *llm) {
+    if (llm->mamba_layers) {
+        llm->state_heads = hf_needed(config, KEYS("mamba_num_heads", "mamba_n_heads"));
+        llm->state_head_dim = hf_needed(config, KEYS("mamba_head_dim", "mamba_d_head"));
+        llm->state_size = hf_needed(config, KEYS("ssm_state_size", "mamba_state_dim", "mamba_d_state"));
+        llm->state_groups = hf_needed(config, KEYS("n_groups", "mamba_num_groups", "mamba_n_groups"));
+    } else {
+        llm->state_heads = hf_needed(config, KEYS("linear_num_value_heads"));
+        llm->state_head_dim = hf_needed(config, KEYS("linear_value_head_dim"));
+        llm->state_size = hf_needed(config, KEYS("linear_key_head_dim"));
+        llm->state_groups = hf_needed(config, KEYS("linear_num_key_heads"));
     }
-    return count;
-}
-
-// Without a list of layers, a family's own pattern holds: one full layer in so many.
-static int64_t count_window_layers(Config *config, int64_t layers) {
-    int64_t pattern = optional(config, KEYS("sliding_window_pattern"));
-    if (!pattern)
-        pattern = type_is(config, KEYS("gemma2"))   ? 2
-                  : type_is(config, KEYS("llama4")) ? 4
-                  : type_is(config, KEYS("gemma3")) ? 6
-                                                    : 0;
-    return layers - (pattern ? layers / pattern : optional(config, KEYS("max_window_layers")));
-}
-
-// A linear layer's state does not grow, so it is taken as a window of as many values. The weights
-// that it has beyond an attention layer's widen the feed-forward blocks, which every token passes.
-static void approximate_linear_layers(Config *config, Llm *llm, int64_t count) {
-    const double key_dim = (double)needed(config, KEYS("linear_key_head_dim"));
-    const double keys = key_dim * (double)needed(config, KEYS("linear_num_key_heads"));
-    const double values = (double)needed(config, KEYS("linear_num_value_heads")) *
-                          (double)needed(config, KEYS("linear_value_head_dim"));
-    const double queries = (double)(llm->heads * llm->head_dim);
-    const double cached = 2 * (double)(llm->kv_heads * llm->head_dim);
-    llm->window = (int64_t)fmin(fmax(values * key_dim / fmax(cached, 1), 1), 1e9);
-    llm->window_layers = count;
-    llm->window_is_state = true;
-    const double gates = (double)(llm->layers - count) * queries; // on the full layers' output
-    const double more = gates + (double)count * (2 * keys + 3 * values - 2 * queries - cached);
-    const double width = more / (3 * (double)GREATER(llm->layers, 1));
-    *(llm->experts ? &llm->shared_ffn : &llm->ffn) += (int64_t)fmin(fmax(width, 0), 1e9);
-    notes_add(config->notes,
-              "%s: its %" PRId64 " linear-attention layers are approximated by attention over a "
-              "window of %" PRId64 " tokens, the size of their state",
-              config->path, count, llm->window);
-}
-
-static int64_t count_linear_layers(Config *config, int64_t layers) {
-    const int64_t interval = optional(config, KEYS("full_attention_interval"));
-    if (member(config, "layer_types"))
-        return count_layers_of(config, "linear_attention");
-    return interval ? layers - layers / interval : 0;
-}
-
-static void read_windows(Config *config, Llm *llm) {
-    const int64_t listed = (int64_t)json_array_size(member(config, "layer_types"));
-    const int64_t linear = count_linear_layers(config, llm->layers);
-    const int64_t sliding =
-        count_layers_of(config, "sliding_attention") + count_layers_of(config, "chunked_attention");
-    if (listed && (linear + sliding + count_layers_of(config, "full_attention") != listed ||
-                   (linear && sliding)))
-        REFUSE(config, "layer_types lists layers that fleetwatt cannot represent; choose a "
-                       "transformer of like size");
-    if (linear) {
-        approximate_linear_layers(config, llm, linear);
-        return;
-    }
-    if (json_is_false(member(config, "use_sliding_window")))
-        return;
-    llm->window = optional(config, KEYS("sliding_window", "attention_chunk_size"));
-    llm->window_layers = listed ? sliding : count_window_layers(config, llm->layers);
-    if (!llm->window || llm->window_layers <= 0 || llm->window >= llm->max_context)
-        llm->window = llm->window_layers = 0;
+    llm->conv_kernel = hf_optional(config, KEYS("conv_kernel", "mamba_d_conv", "linear_conv_kernel_dim"));
+    const char *dtype = json_string_value(hf_member(config, "mamba_ssm_dtype"));
+    const char *cache_dtype = json_string_value(hf_member(config, "mamba_ssm_cache_dtype"));
+    dtype = cache_dtype ? cache_dtype : dtype;
+    llm->has_float32_state = dtype ? text_equal(dtype, "float32") : hf_type_is(config, KEYS("nemotron_h"));
 }
 
 // A file called config.json goes by its folder's name.
@@ -283,19 +207,33 @@ static const json_t *find_shape(const json_t *root) {
     return root;
 }
 
-static bool read_config(Config *config, Llm *llm) {
-    refuse_unmodelled(config);
+// Gives the kinds of each layer, to be freed; NULL if the sizes are at fault.
+static LayerKinds *read_shape(HfConfig *config, Llm *llm) {
+    refuse_other_architectures(config);
     read_basics(config, llm);
     stretch_context(config, llm);
     read_attention(config, llm);
+    read_indexer(config, llm);
     read_experts(config, llm);
-    read_windows(config, llm);
-    if (config->failed || !llm_finish(llm, config->error))
-        return FAIL_AT(config->error, "%s", config->path);
-    if (json_is_object(json_object_get(config->root, "vision_config")))
+    if (config->failed)
+        return NULL;
+    LayerKinds *layers = hf_read_layers(config, llm);
+    if (llm_recurrent_layers(llm))
+        read_states(config, llm);
+    return layers;
+}
+
+static bool read_config(HfConfig *config, Llm *llm) {
+    LayerKinds *layers = read_shape(config, llm);
+    hf_member(config, "expert_dtype"); // read with the quantization
+    hf_check_unread_keys(config);
+    const bool ok = ((!config->failed && llm_finish(llm, config->error)) || FAIL_AT(config->error, "%s", config->path)) &&
+                    hf_read_quantization(config, layers, llm);
+    if (ok && json_is_object(json_object_get(config->root, "vision_config")))
         notes_add(config->notes, "%s: only the language model is counted, not its vision part",
                   config->path);
-    return hf_read_quantization(config->root, config->path, llm, config->notes, config->error);
+    free(layers);
+    return ok;
 }
 
 // NULL unless `path` is a folder that has one.
@@ -325,8 +263,9 @@ bool hf_config_load(const char *path, Llm *llm, Notes *notes, Error *error) {
     const json_t *shape = find_shape(root);
     const char *type =
         json_member_text(*json_member_text(shape, "model_type") ? shape : root, "model_type");
-    const bool ok =
-        root && read_config(&(Config){path, root, shape, type, notes, error, false}, llm);
+    HfConfig config = {path, root, shape, type, memory_checked(json_object()), notes, error, false};
+    const bool ok = root && read_config(&config, llm);
+    json_decref(config.asked);
     json_decref(root);
     free(inside);
     return ok;

@@ -2,25 +2,45 @@
 
 #include "base/memory.h"
 #include "models/hf_json.h"
+#include "models/hf_modules.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#define ROUTED_EXPERTS "experts"
+
+typedef struct {
+    Llm *llm;
+    Modules *modules;
+    Error *error;
+} Checkpoint;
 
 static bool format_by_name(const char *name, WeightFormat *format) {
     static const struct {
         const char *name;
         WeightFormat format;
     } known[] = {{"fp8", FORMAT_FP8},
+                 {"fp8_e4m3", FORMAT_FP8},
                  {"fbgemm_fp8", FORMAT_FP8},
                  {"fp8_pb_wo", FORMAT_FP8},
                  {"fp8_per_channel_per_token", FORMAT_FP8},
+                 {"mxfp8", FORMAT_FP8},
+                 {"fp4", FORMAT_MXFP4},
                  {"mxfp4", FORMAT_MXFP4},
-                 {"nvfp4", FORMAT_MXFP4},
+                 {"nvfp4", FORMAT_NVFP4},
+                 {"nvfp4_awq", FORMAT_NVFP4},
+                 {"w4a16_nvfp4", FORMAT_NVFP4},
+                 {"int4", FORMAT_INT4},
+                 {"uint4", FORMAT_INT4},
                  {"w4a16_awq", FORMAT_INT4},
                  {"w4a8_awq", FORMAT_INT4},
+                 {"int8", FORMAT_INT8},
                  {"w8a8_sq_per_channel", FORMAT_INT8},
-                 {"eetq", FORMAT_INT8}};
+                 {"eetq", FORMAT_INT8},
+                 {"bf16", FORMAT_NONE},
+                 {"bfloat16", FORMAT_NONE}};
     for (size_t i = 0; i < COUNT_OF(known); i++) {
         if (text_same_name(name, known[i].name)) {
             *format = known[i].format;
@@ -30,56 +50,154 @@ static bool format_by_name(const char *name, WeightFormat *format) {
     return false;
 }
 
-// compressed-tensors describes the weights in groups of layers. NULL for any other scheme.
-static const json_t *first_weights(const json_t *scheme, const char *path, Notes *notes) {
-    const json_t *first = NULL;
-    json_t *group = NULL;
-    const char *name = NULL;
-    json_object_foreach(json_object_get(scheme, "config_groups"), name, group) {
-        const json_t *weights = json_object_get(group, "weights");
-        first = first ? first : weights;
-        if (weights && json_number_value(json_object_get(weights, "num_bits")) !=
-                           json_number_value(json_object_get(first, "num_bits")))
-            notes_add(notes, "%s: its weights are of mixed sizes; all are given the first group's",
-                      path);
-    }
-    return first;
+static double number_in(const json_t *object, const char *key) {
+    return json_number_value(json_object_get(object, key));
+}
+
+static bool is_true_in(const json_t *object, const char *key) {
+    return json_is_true(json_object_get(object, key));
 }
 
 // AWQ, GPTQ, bitsandbytes and compressed-tensors each say how many bits a weight has.
-static bool format_by_bits(const json_t *scheme, const json_t *weights, WeightFormat *format) {
+static bool format_by_bits(const json_t *weights, WeightFormat *format) {
     const bool is_float = text_equal(json_member_text(weights, "type"), "float");
-    double bits = json_number_value(weights ? json_object_get(weights, "num_bits")
-                                            : json_object_get(scheme, "bits"));
-    bits = json_is_true(json_object_get(scheme, "load_in_4bit"))   ? 4
-           : json_is_true(json_object_get(scheme, "load_in_8bit")) ? 8
-                                                                   : bits;
-    *format = bits == 8  ? (is_float ? FORMAT_FP8 : FORMAT_INT8)
-              : is_float ? FORMAT_MXFP4
-                         : FORMAT_INT4;
+    const double bits = is_true_in(weights, "load_in_4bit")   ? 4
+                        : is_true_in(weights, "load_in_8bit") ? 8
+                        : fmax(number_in(weights, "num_bits"), number_in(weights, "bits"));
+    *format = bits == 8   ? (is_float ? FORMAT_FP8 : FORMAT_INT8)
+              : !is_float ? FORMAT_INT4
+              : number_in(weights, "group_size") == 16 ? FORMAT_NVFP4 : FORMAT_MXFP4;
     return bits == 4 || bits == 8;
 }
 
-static bool read_scheme(const json_t *scheme, const char *path, Llm *llm, Notes *notes,
-                        Error *error) {
-    const char *algorithm = json_member_text(scheme, "quant_algo");
-    const char *method = *algorithm ? algorithm : json_member_text(scheme, "quant_method");
-    if (*json_member_text(scheme, "kv_cache_quant_algo") ||
-        json_is_object(json_object_get(scheme, "kv_cache_scheme")))
-        notes_add(notes,
-                  "%s: the checkpoint is made for a quantised KV cache; set kv_cache_dtype "
-                  "to fp8 if it is served so",
-                  path);
-    if (text_same_name(method, "nvfp4") ||
-        text_starts_with(json_member_text(scheme, "format"), "nvfp4"))
-        notes_add(notes, "%s: NVFP4 weights are modelled as mxfp4, which is 6%% smaller", path);
-    const json_t *weights = first_weights(scheme, path, notes);
-    llm->has_fp8_blocks = json_is_array(json_object_get(scheme, "weight_block_size")) ||
-                          text_equal(json_member_text(weights, "strategy"), "block");
-    return format_by_name(method, &llm->format) || format_by_bits(scheme, weights, &llm->format) ||
-           FAIL(error,
-                "%s: the quantization '%.40s' is not modelled; only 4- and 8-bit weights are", path,
-                method);
+static const char *method_of(const json_t *weights) {
+    for (const char *const *key = KEYS("quant_algo", "quant_method", "dtype"); *key; key++)
+        if (*json_member_text(weights, *key))
+            return json_member_text(weights, *key);
+    return "";
+}
+
+// A group of int4 weights has a 16-bit scale, and a 4-bit zero unless it is symmetric. MXFP8 has an
+// 8-bit scale for 32 weights.
+static void read_scales(const json_t *weights, WeightFormat format, Llm *llm) {
+    const double group = number_in(weights, "group_size");
+    if (format == FORMAT_INT4 && group >= 1)
+        llm->int4_bits = 4 + (is_true_in(weights, "symmetric") ? 16 : 20) / group;
+    if (format == FORMAT_FP8 && (group == 32 || text_same_name(method_of(weights), "mxfp8")))
+        llm->fp8_bits = 8.25;
+    llm->has_fp8_blocks |= json_is_array(json_object_get(weights, "weight_block_size")) ||
+                           text_equal(json_member_text(weights, "strategy"), "block");
+}
+
+// `weights` is any object that describes a format. `pattern` names the modules that have it.
+static bool apply_format(Checkpoint *checkpoint, const json_t *weights, const char *pattern) {
+    WeightFormat format = FORMAT_NONE;
+    if (!format_by_name(method_of(weights), &format) && !format_by_bits(weights, &format))
+        return FAIL(checkpoint->error,
+                    "quantization_config: '%.40s' is not modelled; only 4- and 8-bit weights are",
+                    *method_of(weights) ? method_of(weights) : "num_bits");
+    read_scales(weights, format, checkpoint->llm);
+    return modules_set(checkpoint->modules, pattern, format, checkpoint->error);
+}
+
+// compressed-tensors gives a format to each group's targets. Those for every matrix go first.
+static bool apply_groups(Checkpoint *checkpoint, json_t *groups, bool wants_general) {
+    const char *name = NULL;
+    json_t *group = NULL;
+    json_object_foreach(groups, name, group) {
+        const json_t *weights = json_object_get(group, "weights");
+        const json_t *targets = json_object_get(group, "targets");
+        for (size_t i = 0; json_is_object(weights) && i < GREATER(json_array_size(targets), 1); i++) {
+            const char *target = json_string_value(json_array_get(targets, i));
+            target = target ? target : "Linear";
+            if (text_equal(target, "Linear") == wants_general && !apply_format(checkpoint, weights, target))
+                return false;
+        }
+    }
+    return true;
+}
+
+// ModelOpt and Quark map modules to formats; Quark's are one level down.
+static bool apply_map(Checkpoint *checkpoint, json_t *map) {
+    const char *pattern = NULL;
+    json_t *entry = NULL;
+    json_object_foreach(map, pattern, entry) {
+        const json_t *weights = json_object_get(entry, "weight");
+        if (!apply_format(checkpoint, weights ? weights : entry, pattern))
+            return false;
+    }
+    return true;
+}
+
+static bool apply_formats(Checkpoint *checkpoint, const json_t *scheme) {
+    json_t *groups = json_object_get(scheme, "config_groups");
+    json_t *listed = json_object_get(scheme, "quantized_layers");
+    const json_t *quark = json_object_get(json_object_get(scheme, "global_quant_config"), "weight");
+    if (json_object_size(listed))
+        return apply_map(checkpoint, listed);
+    if (json_object_size(groups) && !*json_member_text(scheme, "quant_algo"))
+        return apply_groups(checkpoint, groups, true) && apply_groups(checkpoint, groups, false);
+    // Engines apply the method "mxfp4" to routed experts only.
+    const bool experts_only = text_same_name(method_of(scheme), "mxfp4") && checkpoint->llm->experts;
+    return apply_format(checkpoint, quark ? quark : scheme, experts_only ? ROUTED_EXPERTS : "Linear") &&
+           apply_map(checkpoint, json_object_get(scheme, "layer_quant_config"));
+}
+
+static bool apply_ignore_lists(Checkpoint *checkpoint, const json_t *scheme) {
+    for (const char *const *key = KEYS("modules_to_not_convert", "ignored_layers", "ignore", "exclude_modules", "exclude", "llm_int8_skip_modules"); *key; key++) {
+        const json_t *list = json_object_get(scheme, *key);
+        if (list && !json_is_null(list) && !json_is_array(list))
+            return FAIL(checkpoint->error, "%s must be a list of modules", *key);
+        for (size_t i = 0; i < json_array_size(list); i++) {
+            const char *pattern = json_string_value(json_array_get(list, i));
+            if (!pattern)
+                return FAIL(checkpoint->error, "%s must list names, in quotes", *key);
+            if (!modules_set(checkpoint->modules, pattern, FORMAT_NONE, checkpoint->error))
+                return FAIL_AT(checkpoint->error, "%s", *key);
+        }
+    }
+    return true;
+}
+
+static bool apply_scheme(Checkpoint *checkpoint, const json_t *scheme) {
+    for (const char *const *key = KEYS("dynamic", "modules_in_block_to_quantize", "extra_config", "sparsity_config"); *key; key++)
+        if (json_object_size(json_object_get(scheme, *key)) || json_array_size(json_object_get(scheme, *key)))
+            return FAIL(checkpoint->error, "quantization_config: %s is not modelled; remove it, and "
+                        "list the 16-bit modules in modules_to_not_convert", *key);
+    return apply_formats(checkpoint, scheme) && apply_ignore_lists(checkpoint, scheme);
+}
+
+static bool apply_expert_dtype(Checkpoint *checkpoint, const json_t *dtype) {
+    WeightFormat format = FORMAT_NONE;
+    if (!dtype || json_is_null(dtype))
+        return true;
+    if (!json_is_string(dtype) || !format_by_name(json_string_value(dtype), &format))
+        return FAIL(checkpoint->error, "this expert_dtype is not modelled; give fp4, fp8 or bf16");
+    return modules_set(checkpoint->modules, ROUTED_EXPERTS, format, checkpoint->error);
+}
+
+static bool asks_for_fp8_kv(const json_t *scheme) {
+    return text_same_name(json_member_text(scheme, "kv_cache_quant_algo"), "fp8") ||
+           number_in(json_object_get(scheme, "kv_cache_scheme"), "num_bits") == 8;
+}
+
+// The checkpoint goes by its scheme's format, even where expert_dtype overrules that for most weights.
+static bool read_scheme(const HfConfig *config, const json_t *scheme, const LayerKinds *layers, Llm *llm) {
+    const json_t *expert_dtype = json_object_get(config->shape, "expert_dtype");
+    if (!scheme && !expert_dtype)
+        return true;
+    Checkpoint checkpoint = {llm, modules_new(llm, layers), config->error};
+    bool ok = !scheme || apply_scheme(&checkpoint, scheme);
+    llm->format = modules_main_format(checkpoint.modules);
+    ok = ok && apply_expert_dtype(&checkpoint, expert_dtype);
+    if (llm->format == FORMAT_NONE)
+        llm->format = modules_main_format(checkpoint.modules);
+    if (llm->format != FORMAT_NONE) {
+        llm->precisions[llm->format] = modules_precision(checkpoint.modules);
+        llm->precisions[llm->format].has_fp8_kv = asks_for_fp8_kv(scheme);
+    }
+    modules_free(checkpoint.modules);
+    return ok;
 }
 
 // NAME.json may have NAME.hf_quant_config.json; config.json has the plain name.
@@ -89,18 +207,26 @@ static char *nvidia_path(const char *path) {
     return text_format("%.*shf_quant_config.json", (int)(strlen(path) - strlen(ending)), path);
 }
 
-bool hf_read_quantization(const json_t *config, const char *path, Llm *llm, Notes *notes,
-                          Error *error) {
-    const json_t *scheme = json_object_get(config, "quantization_config");
-    if (!json_is_object(scheme))
-        scheme = json_object_get(json_object_get(config, "text_config"), "quantization_config");
-    if (json_is_object(scheme))
-        return read_scheme(scheme, path, llm, notes, error);
-    char *beside = nvidia_path(path);
-    bool ok = access(beside, F_OK) != 0;
-    json_t *root = ok ? NULL : hf_json_load(beside, error);
+static const json_t *own_scheme(const HfConfig *config) {
+    for (const char *const *key = KEYS("quantization_config", "compression_config"); *key; key++) {
+        if (json_is_object(json_object_get(config->root, *key)))
+            return json_object_get(config->root, *key);
+        if (json_is_object(json_object_get(config->shape, *key)))
+            return json_object_get(config->shape, *key);
+    }
+    return NULL;
+}
+
+bool hf_read_quantization(const HfConfig *config, const LayerKinds *layers, Llm *llm) {
+    const json_t *scheme = own_scheme(config);
+    char *beside = nvidia_path(config->path);
+    const bool is_beside = !scheme && access(beside, F_OK) == 0;
+    json_t *root = is_beside ? hf_json_load(beside, config->error) : NULL;
     if (root)
-        ok = read_scheme(json_object_get(root, "quantization"), beside, llm, notes, error);
+        scheme = json_object_get(root, "quantization") ? json_object_get(root, "quantization") : root;
+    const bool ok = (root || !is_beside) &&
+                    (read_scheme(config, scheme, layers, llm) ||
+                     FAIL_AT(config->error, "%s", is_beside ? beside : config->path));
     json_decref(root);
     free(beside);
     return ok;

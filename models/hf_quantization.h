@@ -1,10 +1,7 @@
-// A Hugging Face checkpoint's number format.
+// The number formats of a Hugging Face checkpoint's parts.
 #pragma once
 
-#include "models/llm.h"
+#include "models/hf_layers.h"
 
-#include <jansson.h>
-
-// From its config, which was read from `path`, or from NVIDIA's file beside that.
-bool hf_read_quantization(const json_t *config, const char *path, Llm *llm, Notes *notes,
-                          Error *error);
+// From its config, or from NVIDIA's file beside that. `llm` must be finished.
+bool hf_read_quantization(const HfConfig *config, const LayerKinds *layers, Llm *llm);

@@ -10,15 +10,23 @@ typedef struct {
     int64_t sequences;      // that those tokens belong to
     int64_t prompts;        // how many of those sequences bring a prompt chunk
     int64_t sampled_tokens; // that pass through the output head
-    // Query-key pairs of the prompt chunks, in one full layer and in one sliding-window layer.
-    double attention_pairs, window_attention_pairs;
+    // Query-key pairs of the prompt chunks: all of them, and those within each edge.
+    double attention_pairs, edge_pairs[EDGE_COUNT];
+    int64_t expert_tokens; // the tokens of all data-parallel ranks in this step; 0 for `tokens`
 } StepShape;
 
-// A figure = fixed + per_token x C + per_window_token x W, where C is the sum of the sequences'
-// contexts, and W the same sum with each context cut to the model's window (0 without one).
+// A figure = fixed + per_token x C + per_edge_token[e] x E[e] for each edge e. C is the sum of the
+// sequences' contexts, and E[e] the same sum with each context cut to that edge (0 without one).
 typedef struct {
-    double fixed, per_token, per_window_token;
+    double fixed, per_token, per_edge_token[EDGE_COUNT];
 } Affine;
+
+static inline double affine_at(const Affine *affine, double context, const double *edge_contexts) {
+    double sum = affine->fixed + affine->per_token * context;
+    for (int edge = 0; edge < EDGE_COUNT; edge++)
+        sum += affine->per_edge_token[edge] * edge_contexts[edge];
+    return sum;
+}
 
 typedef struct {
     Affine time_s;
@@ -33,7 +41,7 @@ typedef struct {
     double weight_bytes, flops; // flops: of the matrices and of the prompt chunks' attention
     double dense_read_s, dense_math_s, expert_read_s, expert_math_s; // at the top clock
     double other_math_s, stream_s, gap_s, imbalance, host_s;
-    double fixed_context;       // attention's fixed cost, as tokens of context summed over layers
+    double fixed_context;       // attention's fixed cost, as tokens of context
     double moved_bytes, math_j; // the bytes weighted by their energy
     double stretch;
 } StepWork;
@@ -50,7 +58,8 @@ void step_cost(const StepModel *model, const StepWork *work, int32_t clock, Step
 typedef struct {
     double math_slowdown, read_slowdown, gap_slowdown; // against the top clock
     double voltage_squared, work_w, wait_w, byte_j;
-    double context_s, context_j; // for one token of context in one layer
+    // For tokens of context. `fixed` is for one that lies within every edge.
+    Affine context_s, context_j;
 } ClockTerms;
 
 // Such a model cannot be given to step_cost.
