@@ -2,11 +2,13 @@
 
 #include "models/catalog_fit.h"
 #include "models/hf_config.h"
+#include "models/hub_id.h"
 #include "models/release.h"
 
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static bool read_gpu(CatalogReading *reading, const char *name, Gpu *gpu, Error *error) {
     *gpu = (Gpu){0};
@@ -74,23 +76,20 @@ static bool load_llm(const char *name_or_path, Llm *llm, Error *error) {
            (llm_finish(llm, error) || FAIL_AT(error, "%s", name_or_path));
 }
 
-static bool find_hub_id(const char *id, Llm *llm) {
+static bool find_hub_id(const char *id, Llm *llm, Notes *notes) {
     Error ignored;
-    for (const EmbeddedFile *file = NULL; (file = embedded_next(CATALOG_LLMS, file));) {
-        if (!load_llm(file->name, llm, &ignored) || !words_include(llm->hub_ids, id))
-            continue;
-        const char *dash = strrchr(id, '-');
-        if (dash && text_same_name(dash, "-fp8"))
-            llm->format = FORMAT_FP8;
-        return true;
-    }
+    for (const EmbeddedFile *file = NULL; (file = embedded_next(CATALOG_LLMS, file));)
+        if (load_llm(file->name, llm, &ignored) && hub_id_adopt(id, llm, notes))
+            return true;
     return false;
 }
 
 bool catalog_load_llm_noting(const char *name_or_path, Llm *llm, Notes *notes, Error *error) {
     if (!catalog_find(&catalog_llms, name_or_path) && hf_config_is_at(name_or_path))
         return hf_config_load(name_or_path, llm, notes, error);
-    return (strchr(name_or_path, '/') && find_hub_id(name_or_path, llm)) ||
+    const bool is_known =
+        catalog_find(&catalog_llms, name_or_path) || access(name_or_path, F_OK) == 0;
+    return (!is_known && find_hub_id(name_or_path, llm, notes)) ||
            load_llm(name_or_path, llm, error);
 }
 

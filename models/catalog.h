@@ -3,7 +3,7 @@
 
 #include "models/catalog_file.h"
 #include "models/engine.h"
-#include "models/llm.h"
+#include "models/layer_costs.h"
 
 // An unknown name gets a suggestion. A model may also be named by its hub id, its config.json
 // or the folder of that.

@@ -34,10 +34,11 @@ static bool fail_undivided(const Deployment *deployment, Error *error) {
 // Says how the layers that are not plain attention are modelled.
 static void note_layer_kinds(const Llm *llm, Notes *notes) {
     if (llm->sparse_layers)
-        notes_add(notes,
-                  "%s has sparse attention: %" PRId64 " layers read at most %" PRId64
-                  " cache entries (index_topk), chosen by an indexer that scores the whole context.",
-                  llm->name, llm->sparse_layers, llm->index_topk);
+        notes_add(
+            notes,
+            "%s has sparse attention: %" PRId64 " layers read at most %" PRId64
+            " cache entries (index_topk), chosen by an indexer that scores the whole context.",
+            llm->name, llm->sparse_layers, llm->index_topk);
 }
 
 bool deployment_check(const Deployment *deployment, Notes *notes, Error *error) {
@@ -52,8 +53,10 @@ bool deployment_check(const Deployment *deployment, Notes *notes, Error *error) 
                   cards, gpu->gpus_per_node);
     if (deployment->weight_format == FORMAT_FP8 && gpu->fp8_speedup == 1)
         notes_add(notes, "%s has no FP8 arithmetic, so fp8 saves memory traffic only", gpu->name);
-    if (deployment->kv_format == KV_FORMAT_AUTO && deployment_kv_format(deployment) == KV_FORMAT_FP8)
-        notes_add(notes, "The %s checkpoint of %s asks for an FP8 KV cache, so kv_cache_dtype = auto "
+    if (deployment->kv_format == KV_FORMAT_AUTO &&
+        deployment_kv_format(deployment) == KV_FORMAT_FP8)
+        notes_add(notes,
+                  "The %s checkpoint of %s asks for an FP8 KV cache, so kv_cache_dtype = auto "
                   "means fp8; set it to bfloat16 for 16 bits.",
                   weight_format_names[deployment->weight_format], deployment->llm.name);
     note_layer_kinds(&deployment->llm, notes);
@@ -85,11 +88,13 @@ LayerCosts deployment_layer_costs(const Deployment *deployment) {
 }
 
 double deployment_replica_weight_bytes(const Deployment *deployment) {
-    const LayerCosts costs = layer_costs_of(&deployment->llm, deployment->weight_format, ONE_CARD, 1);
+    const LayerCosts costs =
+        layer_costs_of(&deployment->llm, deployment->weight_format, ONE_CARD, 1);
     const double ranks = (double)GREATER(deployment->data_parallel_size, 1);
     double bytes = 0;
     for (int part = 0; part < PART_COUNT; part++)
-        bytes += layer_costs_part(&costs, (ModelPart)part).bytes * (part == PART_EXPERTS ? 1 : ranks);
+        bytes +=
+            layer_costs_part(&costs, (ModelPart)part).bytes * (part == PART_EXPERTS ? 1 : ranks);
     return bytes;
 }
 

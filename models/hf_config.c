@@ -15,9 +15,13 @@ enum { MOST_LAYERS = 10000 };
 
 // These would be refused anyway, but less helpfully.
 static void refuse_other_architectures(HfConfig *config) {
-    for (const char *const *key = KEYS("encoder_layers", "num_decoder_layers", "type_vocab_size"); *key; key++)
+    for (const char *const *key = KEYS("encoder_layers", "num_decoder_layers", "type_vocab_size");
+         *key; key++)
         if (hf_member(config, *key))
-            REFUSE(config, "this model (%.40s) has an encoder (see %s); choose a decoder-only one of like size", config->type, *key);
+            REFUSE(config,
+                   "this model (%.40s) has an encoder (see %s); choose a decoder-only one of like "
+                   "size",
+                   config->type, *key);
     for (const char *const *key = KEYS("state_size", "attn_layer_period"); *key; key++)
         if (hf_member(config, *key))
             hf_refuse_key(config, *key, "sets up Mamba layers of a kind");
@@ -28,23 +32,29 @@ static void read_basics(HfConfig *config, Llm *llm) {
     const char *const *depth = KEYS("num_hidden_layers", "n_layer", "num_layers");
     llm->layers = listed && !hf_optional(config, depth) ? listed : hf_needed(config, depth);
     if (llm->layers > MOST_LAYERS)
-        REFUSE(config, "num_hidden_layers is %" PRId64 "; give at most %d", llm->layers, MOST_LAYERS);
-    llm->mtp_layers = hf_optional(config, KEYS("num_nextn_predict_layers", "mtp_num_hidden_layers", "num_mtp_modules"));
+        REFUSE(config, "num_hidden_layers is %" PRId64 "; give at most %d", llm->layers,
+               MOST_LAYERS);
+    llm->mtp_layers = hf_optional(
+        config, KEYS("num_nextn_predict_layers", "mtp_num_hidden_layers", "num_mtp_modules"));
     llm->hidden = hf_needed(config, KEYS("hidden_size", "n_embd"));
     llm->heads = hf_needed(config, KEYS("num_attention_heads", "n_head"));
     llm->vocab = hf_needed(config, KEYS("vocab_size", "padded_vocab_size"));
-    llm->max_context = hf_needed(config, KEYS("max_position_embeddings", "n_positions", "seq_length"));
-    llm->ffn = hf_optional(config, KEYS("dense_intermediate_size", "intermediate_size_mlp", "intermediate_size",
-                                     "ffn_hidden_size", "ffn_dim", "n_inner"));
+    llm->max_context =
+        hf_needed(config, KEYS("max_position_embeddings", "n_positions", "seq_length"));
+    llm->ffn =
+        hf_optional(config, KEYS("dense_intermediate_size", "intermediate_size_mlp",
+                                 "intermediate_size", "ffn_hidden_size", "ffn_dim", "n_inner"));
     if (hf_type_is(config, KEYS("gpt2", "gpt_neo", "gptj", "gpt_bigcode", "opt", "falcon",
-                             "starcoder2", "nemotron_h")) ||
+                                "starcoder2", "nemotron_h")) ||
         text_equal(config->type, "phi") || text_equal(config->type, "nemotron")) {
         llm->ffn_matrices = 2;
         llm->ffn = llm->ffn ? llm->ffn : 4 * llm->hidden;
     }
     const int64_t embedded = hf_optional(config, KEYS("word_embed_proj_dim", "embedding_size"));
     if (embedded && embedded != llm->hidden && embedded < llm->vocab)
-        hf_refuse_key(config, hf_member(config, "embedding_size") ? "embedding_size" : "word_embed_proj_dim", "sizes the embeddings in a way");
+        hf_refuse_key(
+            config, hf_member(config, "embedding_size") ? "embedding_size" : "word_embed_proj_dim",
+            "sizes the embeddings in a way");
     const json_t *tied = hf_member(config, "tie_word_embeddings");
     tied = tied ? tied : json_object_get(config->root, "tie_word_embeddings");
     llm->tied = tied ? json_is_true(tied)
@@ -78,7 +88,8 @@ static void read_compressed_attention(HfConfig *config, Llm *llm) {
     llm->output_lora_rank = hf_needed(config, KEYS("o_lora_rank"));
     llm->window = hf_needed(config, KEYS("sliding_window"));
     if (hf_optional(config, KEYS("hc_mult")) > 1)
-        notes_add(config->notes, "%s: its several residual streams (hc_mult) are priced as one", config->path);
+        notes_add(config->notes, "%s: its several residual streams (hc_mult) are priced as one",
+                  config->path);
 }
 
 static void read_grouped_attention(HfConfig *config, Llm *llm) {
@@ -89,8 +100,9 @@ static void read_grouped_attention(HfConfig *config, Llm *llm) {
     if (json_is_true(hf_member(config, "multi_query")) && !is_new_falcon)
         llm->kv_heads = 1;
     const json_t *gate = hf_member(config, "attn_output_gate");
-    llm->has_attention_gate = json_is_true(hf_member(config, "attention_output_gate")) ||
-                              (gate ? json_is_true(gate) : hf_type_is(config, KEYS("qwen3_next", "qwen3_5")));
+    llm->has_attention_gate =
+        json_is_true(hf_member(config, "attention_output_gate")) ||
+        (gate ? json_is_true(gate) : hf_type_is(config, KEYS("qwen3_next", "qwen3_5")));
     llm->full_head_dim = hf_optional(config, KEYS("global_head_dim"));
     llm->full_kv_heads = hf_optional(config, KEYS("num_global_key_value_heads"));
     llm->full_keys_are_values = json_is_true(hf_member(config, "attention_k_eq_v"));
@@ -126,7 +138,8 @@ static int64_t sparse_size(HfConfig *config, const json_t *sparse, const char *k
 static void read_indexer(HfConfig *config, Llm *llm) {
     const json_t *sparse = hf_member(config, "sparse_attention_config");
     if (sparse && !json_is_false(json_object_get(sparse, "use_sparse_attention"))) {
-        llm->index_topk = sparse_size(config, sparse, "sparse_topk_blocks") * sparse_size(config, sparse, "sparse_block_size");
+        llm->index_topk = sparse_size(config, sparse, "sparse_topk_blocks") *
+                          sparse_size(config, sparse, "sparse_block_size");
         llm->index_heads = sparse_size(config, sparse, "sparse_num_index_heads");
         llm->index_head_dim = sparse_size(config, sparse, "sparse_index_dim");
     } else if (hf_member(config, "index_topk")) {
@@ -157,11 +170,15 @@ static void read_experts(HfConfig *config, Llm *llm) {
         return;
     llm->experts = experts;
     llm->expert_hidden = hf_optional(config, KEYS("moe_latent_size"));
-    llm->experts_per_token =
-        hf_needed(config, KEYS("num_experts_per_tok", "experts_per_token", "top_k_experts", "moe_k"));
-    llm->expert_ffn = hf_needed(config, KEYS("moe_intermediate_size", "expert_intermediate_size", "intermediate_size"));
-    const int64_t shared = hf_optional(config, KEYS("n_shared_experts", "num_shared_experts", "moe_num_shared_experts"));
-    llm->shared_ffn = hf_optional(config, KEYS("shared_expert_intermediate_size", "shared_intermediate_size", "moe_shared_expert_intermediate_size"));
+    llm->experts_per_token = hf_needed(
+        config, KEYS("num_experts_per_tok", "experts_per_token", "top_k_experts", "moe_k"));
+    llm->expert_ffn = hf_needed(
+        config, KEYS("moe_intermediate_size", "expert_intermediate_size", "intermediate_size"));
+    const int64_t shared = hf_optional(
+        config, KEYS("n_shared_experts", "num_shared_experts", "moe_num_shared_experts"));
+    llm->shared_ffn =
+        hf_optional(config, KEYS("shared_expert_intermediate_size", "shared_intermediate_size",
+                                 "moe_shared_expert_intermediate_size"));
     if (hf_type_is(config, KEYS("llama4", "gemma4"))) // one shared block, which no key announces
         llm->shared_ffn = hf_optional(config, KEYS("intermediate_size"));
     if (!llm->shared_ffn)
@@ -172,19 +189,23 @@ static void read_states(HfConfig *config, Llm *llm) {
     if (llm->mamba_layers) {
         llm->state_heads = hf_needed(config, KEYS("mamba_num_heads", "mamba_n_heads"));
         llm->state_head_dim = hf_needed(config, KEYS("mamba_head_dim", "mamba_d_head"));
-        llm->state_size = hf_needed(config, KEYS("ssm_state_size", "mamba_state_dim", "mamba_d_state"));
-        llm->state_groups = hf_needed(config, KEYS("n_groups", "mamba_num_groups", "mamba_n_groups"));
+        llm->state_size =
+            hf_needed(config, KEYS("ssm_state_size", "mamba_state_dim", "mamba_d_state"));
+        llm->state_groups =
+            hf_needed(config, KEYS("n_groups", "mamba_num_groups", "mamba_n_groups"));
     } else {
         llm->state_heads = hf_needed(config, KEYS("linear_num_value_heads"));
         llm->state_head_dim = hf_needed(config, KEYS("linear_value_head_dim"));
         llm->state_size = hf_needed(config, KEYS("linear_key_head_dim"));
         llm->state_groups = hf_needed(config, KEYS("linear_num_key_heads"));
     }
-    llm->conv_kernel = hf_optional(config, KEYS("conv_kernel", "mamba_d_conv", "linear_conv_kernel_dim"));
+    llm->conv_kernel =
+        hf_optional(config, KEYS("conv_kernel", "mamba_d_conv", "linear_conv_kernel_dim"));
     const char *dtype = json_string_value(hf_member(config, "mamba_ssm_dtype"));
     const char *cache_dtype = json_string_value(hf_member(config, "mamba_ssm_cache_dtype"));
     dtype = cache_dtype ? cache_dtype : dtype;
-    llm->has_float32_state = dtype ? text_equal(dtype, "float32") : hf_type_is(config, KEYS("nemotron_h"));
+    llm->has_float32_state =
+        dtype ? text_equal(dtype, "float32") : hf_type_is(config, KEYS("nemotron_h"));
 }
 
 // A file called config.json goes by its folder's name.
@@ -227,7 +248,8 @@ static bool read_config(HfConfig *config, Llm *llm) {
     LayerKinds *layers = read_shape(config, llm);
     hf_member(config, "expert_dtype"); // read with the quantization
     hf_check_unread_keys(config);
-    const bool ok = ((!config->failed && llm_finish(llm, config->error)) || FAIL_AT(config->error, "%s", config->path)) &&
+    const bool ok = ((!config->failed && llm_finish(llm, config->error)) ||
+                     FAIL_AT(config->error, "%s", config->path)) &&
                     hf_read_quantization(config, layers, llm);
     if (ok && json_is_object(json_object_get(config->root, "vision_config")))
         notes_add(config->notes, "%s: only the language model is counted, not its vision part",

@@ -129,7 +129,8 @@ void hf_check_unread_keys(HfConfig *config) {
             text_add(&ignored, "%s%.80s", ignored.length ? ", " : "", key);
     }
     if (ignored.length)
-        notes_add(config->notes, "%s: these unknown keys are taken not to change the model's shape: %s",
+        notes_add(config->notes,
+                  "%s: these unknown keys are taken not to change the model's shape: %s",
                   config->path, text_chars(&ignored));
     text_free(&ignored);
     json_decref(shape);

@@ -49,12 +49,15 @@ typedef struct {
     LayerKinds kinds;
 } KindName;
 
-static LayerKinds kinds_named(Stack *stack, const char *key, const KindName *names, const char *name) {
+static LayerKinds kinds_named(Stack *stack, const char *key, const KindName *names,
+                              const char *name) {
     for (; names->name; names++)
         if (text_equal(names->name, name))
             return names->kinds;
-    REFUSE(stack->config, "%s lists a layer of kind '%.40s', which fleetwatt does not model; choose "
-           "another model of like size", key, name);
+    REFUSE(stack->config,
+           "%s lists a layer of kind '%.40s', which fleetwatt does not model; choose "
+           "another model of like size",
+           key, name);
     return 0;
 }
 
@@ -76,17 +79,21 @@ static void set_listed(Stack *stack, const char *key, LayerKinds old_kinds, Laye
 
 // DeepSeek begins with dense layers, Qwen2 and Llama 4 skip by a step, and others give a list.
 static void place_experts(Stack *stack) {
-    static const KindName names[] = {{"dense", KIND_BIT(LAYER_DENSE)}, {"sparse", KIND_BIT(LAYER_EXPERTS)}, {0}};
+    static const KindName names[] = {
+        {"dense", KIND_BIT(LAYER_DENSE)}, {"sparse", KIND_BIT(LAYER_EXPERTS)}, {0}};
     HfConfig *config = stack->config;
     const bool has_flags = json_is_array(hf_member(config, "moe_layer_freq"));
     const json_t *flags = has_flags ? layer_list(stack, "moe_layer_freq") : NULL;
-    const int64_t step = has_flags ? 1 : hf_optional(config, KEYS("decoder_sparse_step",
-                               "interleave_moe_layer_step", "moe_layer_freq", "moe_layer_interval"));
+    const int64_t step =
+        has_flags ? 1
+                  : hf_optional(config, KEYS("decoder_sparse_step", "interleave_moe_layer_step",
+                                             "moe_layer_freq", "moe_layer_interval"));
     const int64_t first = hf_optional(
         config, KEYS("first_k_dense_replace", "moe_layer_start_index", "num_dense_layers"));
     const double last = json_number_value(hf_member(config, "moe_layer_end_index"));
     for (int64_t i = first; i < stack->count && (last <= 0 || (double)i <= last); i++)
-        if (flags ? number_at(stack, "moe_layer_freq", flags, i) : (i + 1 - first) % GREATER(step, 1) == 0)
+        if (flags ? number_at(stack, "moe_layer_freq", flags, i)
+                  : (i + 1 - first) % GREATER(step, 1) == 0)
             replace(stack, i, FEED_FORWARD, KIND_BIT(LAYER_EXPERTS));
     set_listed(stack, "moe_layers", FEED_FORWARD, KIND_BIT(LAYER_EXPERTS));
     set_listed(stack, "mlp_only_layers", FEED_FORWARD, KIND_BIT(LAYER_DENSE));
@@ -96,7 +103,9 @@ static void place_experts(Stack *stack) {
 // Without a list of layers, a family's own pattern holds: one full layer in so many.
 static void place_by_pattern(Stack *stack, int64_t linear_interval) {
     HfConfig *config = stack->config;
-    int64_t pattern = linear_interval ? linear_interval : hf_optional(config, KEYS("sliding_window_pattern", "layer_switch"));
+    int64_t pattern = linear_interval
+                          ? linear_interval
+                          : hf_optional(config, KEYS("sliding_window_pattern", "layer_switch"));
     if (!pattern)
         pattern = hf_type_is(config, KEYS("gemma2"))   ? 2
                   : hf_type_is(config, KEYS("llama4")) ? 4
@@ -131,19 +140,25 @@ static void place_mixers(Stack *stack) {
 
 // Nemotron-H gives each layer one half only.
 static void place_single_halves(Stack *stack) {
-    static const KindName names[] = {
-        {"M", KIND_BIT(LAYER_MAMBA2)},  {"mamba", KIND_BIT(LAYER_MAMBA2)},
-        {"*", KIND_BIT(LAYER_FULL)},    {"attention", KIND_BIT(LAYER_FULL)},
-        {"-", KIND_BIT(LAYER_DENSE)},   {"mlp", KIND_BIT(LAYER_DENSE)},
-        {"E", KIND_BIT(LAYER_EXPERTS)}, {"moe", KIND_BIT(LAYER_EXPERTS)}, {0}};
+    static const KindName names[] = {{"M", KIND_BIT(LAYER_MAMBA2)},
+                                     {"mamba", KIND_BIT(LAYER_MAMBA2)},
+                                     {"*", KIND_BIT(LAYER_FULL)},
+                                     {"attention", KIND_BIT(LAYER_FULL)},
+                                     {"-", KIND_BIT(LAYER_DENSE)},
+                                     {"mlp", KIND_BIT(LAYER_DENSE)},
+                                     {"E", KIND_BIT(LAYER_EXPERTS)},
+                                     {"moe", KIND_BIT(LAYER_EXPERTS)},
+                                     {0}};
     const char *key = "hybrid_override_pattern";
     const json_t *pattern = hf_member(stack->config, key);
     if (read_names(stack, "layers_block_type", names, MIXER | FEED_FORWARD) || !pattern)
         return;
     if ((int64_t)json_string_length(pattern) != stack->count)
-        REFUSE(stack->config, "%s must have a letter for each of the %" PRId64 " layers", key, stack->count);
+        REFUSE(stack->config, "%s must have a letter for each of the %" PRId64 " layers", key,
+               stack->count);
     for (int64_t i = 0; !stack->config->failed && i < stack->count; i++)
-        stack->layers[i] = kinds_named(stack, key, names, (char[]){json_string_value(pattern)[i], '\0'});
+        stack->layers[i] =
+            kinds_named(stack, key, names, (char[]){json_string_value(pattern)[i], '\0'});
 }
 
 // In GLM-5.2 only every few layers have an indexer, and the others reuse its choice.
@@ -191,10 +206,15 @@ static void place_compressed(Stack *stack, const json_t *ratios) {
 
 // Whether a half of a block_configs layer is there at all.
 static bool keeps_half(Stack *stack, const json_t *half) {
-    for (const char *const *key = KEYS("replace_with_linear", "window_length", "sparsify", "moe", "mamba"); *key; key++) {
+    for (const char *const *key =
+             KEYS("replace_with_linear", "window_length", "sparsify", "moe", "mamba");
+         *key; key++) {
         const json_t *value = json_object_get(half, *key);
         if (value && !json_is_null(value) && !json_is_false(value))
-            REFUSE(stack->config, "block_configs sets %s, which fleetwatt does not model; choose another model of like size", *key);
+            REFUSE(stack->config,
+                   "block_configs sets %s, which fleetwatt does not model; choose another model of "
+                   "like size",
+                   *key);
     }
     if (!json_is_object(half))
         REFUSE(stack->config, "block_configs must give attention and ffn for each layer");
@@ -203,7 +223,8 @@ static bool keeps_half(Stack *stack, const json_t *half) {
 
 static void read_block_heads(Stack *stack, const json_t *attention) {
     Llm *llm = stack->llm;
-    const int64_t group = hf_whole_number(stack->config, "n_heads_in_group", json_object_get(attention, "n_heads_in_group"));
+    const int64_t group = hf_whole_number(stack->config, "n_heads_in_group",
+                                          json_object_get(attention, "n_heads_in_group"));
     const int64_t kv_heads = llm->heads / GREATER(group, 1);
     if (llm->kv_heads && llm->kv_heads != kv_heads)
         hf_refuse_key(stack->config, "block_configs", "gives layers differing KV heads, in a way");
@@ -216,13 +237,16 @@ static void place_blocks(Stack *stack, const json_t *blocks) {
     double widths = 0, count = 0;
     for (int64_t i = 0; i < stack->count; i++) {
         const json_t *block = json_array_get(blocks, (size_t)i);
-        const json_t *attention = json_object_get(block, "attention"), *ffn = json_object_get(block, "ffn");
+        const json_t *attention = json_object_get(block, "attention"),
+                     *ffn = json_object_get(block, "ffn");
         const bool attends = keeps_half(stack, attention), feeds = keeps_half(stack, ffn);
-        stack->layers[i] = (attends ? KIND_BIT(LAYER_FULL) : 0) | (feeds ? KIND_BIT(LAYER_DENSE) : 0);
+        stack->layers[i] =
+            (attends ? KIND_BIT(LAYER_FULL) : 0) | (feeds ? KIND_BIT(LAYER_DENSE) : 0);
         if (attends)
             read_block_heads(stack, attention);
         const double multiple = json_number_value(json_object_get(ffn, "ffn_mult"));
-        widths += feeds ? 256 * ceil(floor(2 * multiple * (double)stack->llm->hidden / 3) / 256) : 0;
+        widths +=
+            feeds ? 256 * ceil(floor(2 * multiple * (double)stack->llm->hidden / 3) / 256) : 0;
         count += feeds;
     }
     stack->llm->ffn = (int64_t)fmin(fmax(round(widths / fmax(count, 1)), 0), 1e9);
@@ -250,7 +274,8 @@ static void count_kinds(const Stack *stack, Llm *llm) {
     if (!llm->sparse_layers)
         llm->index_topk = llm->index_heads = llm->index_head_dim = 0;
     if (!llm->moe_layers)
-        llm->experts = llm->experts_per_token = llm->expert_ffn = llm->expert_hidden = llm->shared_ffn = 0;
+        llm->experts = llm->experts_per_token = llm->expert_ffn = llm->expert_hidden =
+            llm->shared_ffn = 0;
 }
 
 LayerKinds *hf_read_layers(HfConfig *config, Llm *llm) {
@@ -259,7 +284,8 @@ LayerKinds *hf_read_layers(HfConfig *config, Llm *llm) {
         stack.layers[i] = KIND_BIT(LAYER_FULL) | KIND_BIT(LAYER_DENSE);
     if (llm->experts)
         place_experts(&stack);
-    const json_t *ratios = layer_list(&stack, "compress_ratios"), *blocks = layer_list(&stack, "block_configs");
+    const json_t *ratios = layer_list(&stack, "compress_ratios"),
+                 *blocks = layer_list(&stack, "block_configs");
     if (ratios)
         place_compressed(&stack, ratios);
     else

@@ -31,13 +31,15 @@ struct Modules {
 static void add_layer(Modules *modules, const Llm *llm, int64_t number, LayerKind kind) {
     const Layer layer = layer_describe(llm, kind, ONE_CARD);
     const bool is_mixer = llm->mamba_layers && llm->no_ffn_layers; // Nemotron-H's name for any half
-    for (const LayerMatrix *matrix = layer.matrices; matrix < layer.matrices + layer.matrix_count; matrix++) {
+    for (const LayerMatrix *matrix = layer.matrices; matrix < layer.matrices + layer.matrix_count;
+         matrix++) {
         if (matrix->part >= PART_SMALL)
             continue;
         Module *module = APPEND(modules->items, modules->count);
         *module = (Module){.part = matrix->part, .parameters = matrix->parameters};
         snprintf(module->name, sizeof module->name, ".model.layers.%" PRId64 ".%s%s.", number,
-                 is_mixer ? "mixer" : "", matrix->name + (is_mixer ? strcspn(matrix->name, ".") : 0));
+                 is_mixer ? "mixer" : "",
+                 matrix->name + (is_mixer ? strcspn(matrix->name, ".") : 0));
     }
 }
 
@@ -60,12 +62,23 @@ void modules_free(Modules *modules) {
 
 // Each replacement means the same in a glob and in a regular expression, or occurs in only one.
 static char *in_our_names(const char *pattern) {
-    static const char *const synonyms[][2] = {
-        {"block_sparse_moe", "mlp"}, {"feed_forward", "mlp"}, {"shared_experts", "shared_expert"},
-        {"shared_mlp", "mlp.shared_expert"}, {"mamba", "linear_attn"}, {"gate_up_proj", "[gu][a-z]*_proj"},
-        {"qkv_proj", "[qkv]_proj"}, {"in_proj_qkvz", "in_proj_[qz][a-z]*"}, {"w1", "gate_proj"},
-        {"w2", "down_proj"}, {"w3", "up_proj"}, {".attn", ".self_attn"}, {".ffn", ".mlp"},
-        {".weight", ""}, {"\\d", "[0-9]"}, {"(?:", "("}, {"*?", "*"}};
+    static const char *const synonyms[][2] = {{"block_sparse_moe", "mlp"},
+                                              {"feed_forward", "mlp"},
+                                              {"shared_experts", "shared_expert"},
+                                              {"shared_mlp", "mlp.shared_expert"},
+                                              {"mamba", "linear_attn"},
+                                              {"gate_up_proj", "[gu][a-z]*_proj"},
+                                              {"qkv_proj", "[qkv]_proj"},
+                                              {"in_proj_qkvz", "in_proj_[qz][a-z]*"},
+                                              {"w1", "gate_proj"},
+                                              {"w2", "down_proj"},
+                                              {"w3", "up_proj"},
+                                              {".attn", ".self_attn"},
+                                              {".ffn", ".mlp"},
+                                              {".weight", ""},
+                                              {"\\d", "[0-9]"},
+                                              {"(?:", "("},
+                                              {"*?", "*"}};
     Text text = {0};
     text_add(&text, "%s", "");
     while (*pattern) {
@@ -73,7 +86,8 @@ static char *in_our_names(const char *pattern) {
         while (i < COUNT_OF(synonyms) && !text_starts_with(pattern, synonyms[i][0]))
             i++;
         const bool is_synonym = i < COUNT_OF(synonyms);
-        text_add_bytes(&text, is_synonym ? synonyms[i][1] : pattern, is_synonym ? strlen(synonyms[i][1]) : 1);
+        text_add_bytes(&text, is_synonym ? synonyms[i][1] : pattern,
+                       is_synonym ? strlen(synonyms[i][1]) : 1);
         pattern += is_synonym ? strlen(synonyms[i][0]) : 1;
     }
     return text_take(&text);
@@ -81,7 +95,8 @@ static char *in_our_names(const char *pattern) {
 
 // From "layers" on, if what stands before is just the language model's path; else NULL.
 static const char *from_layers(const char *pattern) {
-    static const char *const words[] = {"language_model", "model", "backbone", "transformer", ".", "\\", "^"};
+    static const char *const words[] = {
+        "language_model", "model", "backbone", "transformer", ".", "\\", "^"};
     for (size_t i = 0; i < COUNT_OF(words); i++)
         if (text_starts_with(pattern, words[i]))
             return from_layers(pattern + strlen(words[i]));
@@ -90,7 +105,8 @@ static const char *from_layers(const char *pattern) {
 
 // A pattern that spells out its layer's number is tried on that layer alone.
 static void narrow_to_layer(const Modules *modules, const char *tail, size_t *first, size_t *end) {
-    if (!tail || !text_starts_with(tail, "layers.") || !isdigit((unsigned char)tail[strlen("layers.")]))
+    if (!tail || !text_starts_with(tail, "layers.") ||
+        !isdigit((unsigned char)tail[strlen("layers.")]))
         return;
     char *after = NULL;
     const int64_t layer = strtoll(tail + strlen("layers."), &after, 10);
@@ -112,7 +128,8 @@ static bool set_by_glob(Modules *modules, const char *pattern, WeightFormat form
     narrow_to_layer(modules, tail, &first, &end);
     if (!may_try(modules, end - first, error))
         return false;
-    char *glob = text_format("*.%s%s*", tail ? tail : pattern + (*pattern == '.'), text_ends_with(pattern, ".") ? "" : ".");
+    char *glob = text_format("*.%s%s*", tail ? tail : pattern + (*pattern == '.'),
+                             text_ends_with(pattern, ".") ? "" : ".");
     for (size_t i = first; i < end; i++)
         if (fnmatch(glob, modules->items[i].name, 0) == 0)
             modules->items[i].format = format;
@@ -140,10 +157,12 @@ static bool set_by_regex(Modules *modules, const char *regex, WeightFormat forma
     const char *tail = from_layers(regex);
     char *anchored = text_format("^(%s%s)", tail ? "model." : "", tail ? tail : regex);
     regex_t compiled;
-    const bool ok = is_plain_regex(regex) && regcomp(&compiled, anchored, REG_EXTENDED | REG_NOSUB) == 0;
+    const bool ok =
+        is_plain_regex(regex) && regcomp(&compiled, anchored, REG_EXTENDED | REG_NOSUB) == 0;
     free(anchored);
     if (!ok)
-        return FAIL(error, "cannot follow the pattern 're:%.200s'; list its modules by name", regex);
+        return FAIL(error, "cannot follow the pattern 're:%.200s'; list its modules by name",
+                    regex);
     for (Module *module = modules->items; module < modules->items + modules->count; module++) {
         char name[sizeof module->name];
         snprintf(name, sizeof name, "%.*s", (int)strlen(module->name) - 2, module->name + 1);
@@ -156,10 +175,12 @@ static bool set_by_regex(Modules *modules, const char *regex, WeightFormat forma
 
 bool modules_set(Modules *modules, const char *pattern, WeightFormat format, Error *error) {
     if (strlen(pattern) > LONGEST_PATTERN)
-        return FAIL(error, "the pattern '%.40s...' is over %d characters; split it", pattern, LONGEST_PATTERN);
+        return FAIL(error, "the pattern '%.40s...' is over %d characters; split it", pattern,
+                    LONGEST_PATTERN);
     char *ours = in_our_names(text_equal(pattern, "Linear") ? "*" : pattern);
-    const bool ok = text_starts_with(ours, "re:") ? set_by_regex(modules, ours + strlen("re:"), format, error)
-                                                  : set_by_glob(modules, ours, format, error);
+    const bool ok = text_starts_with(ours, "re:")
+                        ? set_by_regex(modules, ours + strlen("re:"), format, error)
+                        : set_by_glob(modules, ours, format, error);
     free(ours);
     return ok;
 }
@@ -167,7 +188,8 @@ bool modules_set(Modules *modules, const char *pattern, WeightFormat format, Err
 WeightFormat modules_main_format(const Modules *modules) {
     double parameters[WEIGHT_FORMAT_COUNT] = {0};
     WeightFormat most = FORMAT_NONE;
-    for (const Module *module = modules->items; module < modules->items + modules->count; module++) {
+    for (const Module *module = modules->items; module < modules->items + modules->count;
+         module++) {
         parameters[module->format] += module->format == FORMAT_NONE ? 0 : module->parameters;
         most = parameters[module->format] > parameters[most] ? module->format : most;
     }
@@ -177,7 +199,8 @@ WeightFormat modules_main_format(const Modules *modules) {
 Precision modules_precision(const Modules *modules) {
     Precision precision = {0};
     double totals[QUANTISED_PART_COUNT] = {0};
-    for (const Module *module = modules->items; module < modules->items + modules->count; module++) {
+    for (const Module *module = modules->items; module < modules->items + modules->count;
+         module++) {
         precision.shares[module->part][module->format] += module->parameters;
         totals[module->part] += module->parameters;
     }

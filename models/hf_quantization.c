@@ -61,12 +61,14 @@ static bool is_true_in(const json_t *object, const char *key) {
 // AWQ, GPTQ, bitsandbytes and compressed-tensors each say how many bits a weight has.
 static bool format_by_bits(const json_t *weights, WeightFormat *format) {
     const bool is_float = text_equal(json_member_text(weights, "type"), "float");
-    const double bits = is_true_in(weights, "load_in_4bit")   ? 4
-                        : is_true_in(weights, "load_in_8bit") ? 8
-                        : fmax(number_in(weights, "num_bits"), number_in(weights, "bits"));
-    *format = bits == 8   ? (is_float ? FORMAT_FP8 : FORMAT_INT8)
-              : !is_float ? FORMAT_INT4
-              : number_in(weights, "group_size") == 16 ? FORMAT_NVFP4 : FORMAT_MXFP4;
+    const double bits = is_true_in(weights, "load_in_4bit") ? 4
+                        : is_true_in(weights, "load_in_8bit")
+                            ? 8
+                            : fmax(number_in(weights, "num_bits"), number_in(weights, "bits"));
+    *format = bits == 8                                ? (is_float ? FORMAT_FP8 : FORMAT_INT8)
+              : !is_float                              ? FORMAT_INT4
+              : number_in(weights, "group_size") == 16 ? FORMAT_NVFP4
+                                                       : FORMAT_MXFP4;
     return bits == 4 || bits == 8;
 }
 
@@ -107,10 +109,12 @@ static bool apply_groups(Checkpoint *checkpoint, json_t *groups, bool wants_gene
     json_object_foreach(groups, name, group) {
         const json_t *weights = json_object_get(group, "weights");
         const json_t *targets = json_object_get(group, "targets");
-        for (size_t i = 0; json_is_object(weights) && i < GREATER(json_array_size(targets), 1); i++) {
+        for (size_t i = 0; json_is_object(weights) && i < GREATER(json_array_size(targets), 1);
+             i++) {
             const char *target = json_string_value(json_array_get(targets, i));
             target = target ? target : "Linear";
-            if (text_equal(target, "Linear") == wants_general && !apply_format(checkpoint, weights, target))
+            if (text_equal(target, "Linear") == wants_general &&
+                !apply_format(checkpoint, weights, target))
                 return false;
         }
     }
@@ -138,13 +142,17 @@ static bool apply_formats(Checkpoint *checkpoint, const json_t *scheme) {
     if (json_object_size(groups) && !*json_member_text(scheme, "quant_algo"))
         return apply_groups(checkpoint, groups, true) && apply_groups(checkpoint, groups, false);
     // Engines apply the method "mxfp4" to routed experts only.
-    const bool experts_only = text_same_name(method_of(scheme), "mxfp4") && checkpoint->llm->experts;
-    return apply_format(checkpoint, quark ? quark : scheme, experts_only ? ROUTED_EXPERTS : "Linear") &&
+    const bool experts_only =
+        text_same_name(method_of(scheme), "mxfp4") && checkpoint->llm->experts;
+    return apply_format(checkpoint, quark ? quark : scheme,
+                        experts_only ? ROUTED_EXPERTS : "Linear") &&
            apply_map(checkpoint, json_object_get(scheme, "layer_quant_config"));
 }
 
 static bool apply_ignore_lists(Checkpoint *checkpoint, const json_t *scheme) {
-    for (const char *const *key = KEYS("modules_to_not_convert", "ignored_layers", "ignore", "exclude_modules", "exclude", "llm_int8_skip_modules"); *key; key++) {
+    for (const char *const *key = KEYS("modules_to_not_convert", "ignored_layers", "ignore",
+                                       "exclude_modules", "exclude", "llm_int8_skip_modules");
+         *key; key++) {
         const json_t *list = json_object_get(scheme, *key);
         if (list && !json_is_null(list) && !json_is_array(list))
             return FAIL(checkpoint->error, "%s must be a list of modules", *key);
@@ -160,10 +168,15 @@ static bool apply_ignore_lists(Checkpoint *checkpoint, const json_t *scheme) {
 }
 
 static bool apply_scheme(Checkpoint *checkpoint, const json_t *scheme) {
-    for (const char *const *key = KEYS("dynamic", "modules_in_block_to_quantize", "extra_config", "sparsity_config"); *key; key++)
-        if (json_object_size(json_object_get(scheme, *key)) || json_array_size(json_object_get(scheme, *key)))
-            return FAIL(checkpoint->error, "quantization_config: %s is not modelled; remove it, and "
-                        "list the 16-bit modules in modules_to_not_convert", *key);
+    for (const char *const *key =
+             KEYS("dynamic", "modules_in_block_to_quantize", "extra_config", "sparsity_config");
+         *key; key++)
+        if (json_object_size(json_object_get(scheme, *key)) ||
+            json_array_size(json_object_get(scheme, *key)))
+            return FAIL(checkpoint->error,
+                        "quantization_config: %s is not modelled; remove it, and "
+                        "list the 16-bit modules in modules_to_not_convert",
+                        *key);
     return apply_formats(checkpoint, scheme) && apply_ignore_lists(checkpoint, scheme);
 }
 
@@ -181,8 +194,10 @@ static bool asks_for_fp8_kv(const json_t *scheme) {
            number_in(json_object_get(scheme, "kv_cache_scheme"), "num_bits") == 8;
 }
 
-// The checkpoint goes by its scheme's format, even where expert_dtype overrules that for most weights.
-static bool read_scheme(const HfConfig *config, const json_t *scheme, const LayerKinds *layers, Llm *llm) {
+// The checkpoint goes by its scheme's format, even where expert_dtype overrules that for most
+// weights.
+static bool read_scheme(const HfConfig *config, const json_t *scheme, const LayerKinds *layers,
+                        Llm *llm) {
     const json_t *expert_dtype = json_object_get(config->shape, "expert_dtype");
     if (!scheme && !expert_dtype)
         return true;
@@ -223,10 +238,11 @@ bool hf_read_quantization(const HfConfig *config, const LayerKinds *layers, Llm 
     const bool is_beside = !scheme && access(beside, F_OK) == 0;
     json_t *root = is_beside ? hf_json_load(beside, config->error) : NULL;
     if (root)
-        scheme = json_object_get(root, "quantization") ? json_object_get(root, "quantization") : root;
-    const bool ok = (root || !is_beside) &&
-                    (read_scheme(config, scheme, layers, llm) ||
-                     FAIL_AT(config->error, "%s", is_beside ? beside : config->path));
+        scheme =
+            json_object_get(root, "quantization") ? json_object_get(root, "quantization") : root;
+    const bool ok =
+        (root || !is_beside) && (read_scheme(config, scheme, layers, llm) ||
+                                 FAIL_AT(config->error, "%s", is_beside ? beside : config->path));
     json_decref(root);
     free(beside);
     return ok;

@@ -30,8 +30,10 @@ static const struct {
 };
 
 // Words that change neither shape nor format: anywhere in a name, and only after its format.
-static const char *const free_words[] = {"instruct", "it", "chat", "base", "hf", "meta", "nvidia", NULL};
-static const char *const suffix_words[] = {"dynamic", "static", "block", "kv", "preview", "v2", NULL};
+static const char *const free_words[] = {"instruct", "it",   "chat",   "base",
+                                         "hf",       "meta", "nvidia", NULL};
+static const char *const suffix_words[] = {"dynamic", "static", "block", "kv",
+                                           "preview", "v2",     NULL};
 
 static bool is_among(const char *const *words, const char *word) {
     for (; *words; words++)
@@ -51,7 +53,8 @@ static bool read_format(const char *word, int *format) {
     return false;
 }
 
-// The words that tell one shape from another, to be freed. `format` is FIELD_UNSET without a suffix.
+// The words that tell one shape from another, to be freed. `format` is FIELD_UNSET without a
+// suffix.
 static char *stem_of(const char *id, int *format) {
     char *path = memory_copy_text(id), *rest = NULL, *words = basename(path);
     Text stem = {0};
@@ -89,8 +92,8 @@ bool hub_id_adopt(const char *id, Llm *llm, Notes *notes) {
     if (matches && format != FIELD_UNSET)
         llm->format = (WeightFormat)format;
     if (matches && !has_owner)
-        notes_add(notes, "%s is taken to have the shape of %s; give its config.json to be sure.", id,
-                  llm->name);
+        notes_add(notes, "%s is taken to have the shape of %s; give its config.json to be sure.",
+                  id, llm->name);
     free(known);
     free(stem);
     return matches;

@@ -3,8 +3,8 @@
 
 #include "models/llm.h"
 
-// Whether `id` names this model. Its owner or folder, letter case, words such as -Instruct, and a format
-// suffix are free. If so, the suffix sets the model's format, and a new owner gets a note.
+// Whether `id` names this model. Its owner or folder, letter case, words such as -Instruct, and a
+// format suffix are free. If so, the suffix sets the model's format, and a new owner gets a note.
 bool hub_id_adopt(const char *id, Llm *llm, Notes *notes);
 // The WeightFormat that its suffix names, or FIELD_UNSET.
 int hub_id_format(const char *id);

@@ -37,8 +37,8 @@ static void store_part(LayerCosts *costs, const Llm *llm, WeightFormat named, Mo
     const double met = part == PART_EXPERTS ? llm_expert_share(llm) : part != PART_EMBEDDING;
     for (int i = 0; parameters > 0 && i < WEIGHT_FORMAT_COUNT; i++) {
         const WeightFormat format = (WeightFormat)i;
-        const double stored =
-            parameters * precision_share(&llm->precisions[named], named, llm->experts > 0, part, format);
+        const double stored = parameters * precision_share(&llm->precisions[named], named,
+                                                           llm->experts > 0, part, format);
         costs->weights[part][format] =
             (PartWeights){stored, stored * llm_weight_bytes(llm, format), stored * met};
     }
@@ -48,8 +48,9 @@ LayerCosts layer_costs_of(const Llm *llm, WeightFormat format, Sharding sharding
     const double share = 1 / (double)stages, hidden = (double)llm->hidden;
     const double table = share * (double)llm->vocab * hidden / (double)sharding.tensor_cards;
     LayerCosts costs = {.layers = count_layers(llm, share), .stage_share = share};
-    double parameters[PART_COUNT] = {
-        [PART_SMALL] = share * hidden, [PART_HEAD] = table, [PART_EMBEDDING] = llm->tied ? 0 : table};
+    double parameters[PART_COUNT] = {[PART_SMALL] = share * hidden,
+                                     [PART_HEAD] = table,
+                                     [PART_EMBEDDING] = llm->tied ? 0 : table};
     for (int kind = 0; kind < LAYER_KIND_COUNT; kind++) {
         const int64_t count = layer_count(llm, (LayerKind)kind);
         if (!count)

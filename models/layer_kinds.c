@@ -177,7 +177,8 @@ static void describe_recurrence(Sketch *sketch) {
 
 #define BLOCK(path) ((const char *const[]){path ".up_proj", path ".down_proj", path ".gate_proj"})
 
-static void add_block(Sketch *sketch, const char *const names[static 3], ModelPart part, double each) {
+static void add_block(Sketch *sketch, const char *const names[static 3], ModelPart part,
+                      double each) {
     for (int64_t i = 0; i < LESSER(sketch->llm->ffn_matrices, 3); i++)
         add_matrix(sketch, names[i], part, each);
 }

@@ -10,8 +10,8 @@
 #define OPTIONAL(member, most, text)                                                               \
     FIELD_INTEGER(Llm, #member, member, 0, most, .fallback = "0", .help = (text))
 #define SWITCH(key, member, text) FIELD_BOOL(Llm, key, member, .fallback = "false", .help = (text))
-#define PARTS(key, format) \
-    FIELD_CUSTOM(Llm, key "_parts", precisions[format], &precision_codec, \
+#define PARTS(key, format)                                                                         \
+    FIELD_CUSTOM(Llm, key "_parts", precisions[format], &precision_codec,                          \
                  .help = "The parts that its " key " checkpoint stores in another format")
 
 const Field llm_fields[] = {
@@ -36,7 +36,8 @@ const Field llm_fields[] = {
     OPTIONAL(window_layers, 1e4, "Layers that use only the window; 0 for all with attention"),
     OPTIONAL(full_kv_heads, 1e4, "kv_heads in the layers without a window; 0 for the same"),
     OPTIONAL(full_head_dim, 1e5, "head_dim in the layers without a window; 0 for the same"),
-    SWITCH("full_keys_are_values", full_keys_are_values, "Whether one matrix makes both keys and values in the layers without a window"),
+    SWITCH("full_keys_are_values", full_keys_are_values,
+           "Whether one matrix makes both keys and values in the layers without a window"),
     OPTIONAL(kv_lora_rank, 1e6, "The size of the cached latent; 0 without latent attention"),
     OPTIONAL(q_lora_rank, 1e6, "The size of the queries' latent; 0 for none"),
     OPTIONAL(rope_head_dim, 1e5, "The rotary part of a head, under latent or compressed attention"),
@@ -74,8 +75,10 @@ const Field llm_fields[] = {
     PARTS("int4", FORMAT_INT4),
     PARTS("mxfp4", FORMAT_MXFP4),
     PARTS("nvfp4", FORMAT_NVFP4),
-    FIELD_NUMBER(Llm, "fp8_bits", fp8_bits, UNIT_NONE, 8, 16, .unset_means = "8", .help = "Bits for an fp8 weight with its scales: 8.25 for MXFP8"),
-    FIELD_NUMBER(Llm, "int4_bits", int4_bits, UNIT_NONE, 4, 24, .unset_means = "4.16", .help = "Bits for an int4 weight with its scales: 4.5 for symmetric groups of 32"),
+    FIELD_NUMBER(Llm, "fp8_bits", fp8_bits, UNIT_NONE, 8, 16, .unset_means = "8",
+                 .help = "Bits for an fp8 weight with its scales: 8.25 for MXFP8"),
+    FIELD_NUMBER(Llm, "int4_bits", int4_bits, UNIT_NONE, 4, 24, .unset_means = "4.16",
+                 .help = "Bits for an int4 weight with its scales: 4.5 for symmetric groups of 32"),
     FIELD_BOOL(
         Llm, "fp8_blocks", has_fp8_blocks, .fallback = "false",
         .help =
@@ -177,7 +180,9 @@ static bool check_widths(const Llm *llm, Error *error) {
 
 static bool check_attention(const Llm *llm, Error *error) {
     if (llm->kv_lora_rank && llm->output_groups)
-        return FAIL(error, "attention is latent (kv_lora_rank) or compressed (output_groups); set one to 0");
+        return FAIL(
+            error,
+            "attention is latent (kv_lora_rank) or compressed (output_groups); set one to 0");
     return CHECK_NEEDS(window_layers, window) &&
            (llm->output_groups || CHECK_NEEDS(rope_head_dim, kv_lora_rank)) &&
            CHECK_NEEDS(full_kv_heads, window) && CHECK_NEEDS(full_head_dim, window) &&
@@ -191,7 +196,8 @@ static bool check_attention(const Llm *llm, Error *error) {
 }
 
 static bool check_states(const Llm *llm, Error *error) {
-    const int64_t sizes[] = {llm->state_heads, llm->state_head_dim, llm->state_size, llm->state_groups};
+    const int64_t sizes[] = {llm->state_heads, llm->state_head_dim, llm->state_size,
+                             llm->state_groups};
     for (size_t i = 0; i < COUNT_OF(sizes); i++)
         if (!sizes[i] != !llm_recurrent_layers(llm))
             return FAIL(error, "state_heads, state_head_dim, state_size and state_groups go with "
@@ -231,6 +237,8 @@ double llm_expert_share(const Llm *llm) {
 }
 
 double llm_weight_bytes(const Llm *llm, WeightFormat format) {
-    const double bits = format == FORMAT_FP8 ? llm->fp8_bits : format == FORMAT_INT4 ? llm->int4_bits : NAN;
+    const double bits = format == FORMAT_FP8    ? llm->fp8_bits
+                        : format == FORMAT_INT4 ? llm->int4_bits
+                                                : NAN;
     return bits > 0 ? bits / 8 : weight_format_bytes(format);
 }

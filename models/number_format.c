@@ -12,7 +12,7 @@ double weight_format_bytes(WeightFormat format) {
         [FORMAT_INT8] = 8,
         [FORMAT_INT4] = 4 + (16 + 4) / 128.0, // AWQ and GPTQ: a scale and a zero for 128 weights
         [FORMAT_MXFP4] = 4 + 8 / 32.0,        // OCP Microscaling 1.0: a scale for 32 weights
-        [FORMAT_NVFP4] = 4 + 8 / 16.0, // a scale for 16 weights
+        [FORMAT_NVFP4] = 4 + 8 / 16.0,        // a scale for 16 weights
     };
     return bits[format] / 8;
 }

@@ -76,8 +76,8 @@ static bool lists_a_part(const Precision *precision) {
     return false;
 }
 
-double precision_share(const Precision *precision, WeightFormat named, bool is_mixture, ModelPart part,
-                       WeightFormat format) {
+double precision_share(const Precision *precision, WeightFormat named, bool is_mixture,
+                       ModelPart part, WeightFormat format) {
     if (part >= PART_SMALL ||
         (named == FORMAT_MXFP4 && is_mixture && part != PART_EXPERTS && !lists_a_part(precision)))
         return format == FORMAT_NONE;

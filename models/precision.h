@@ -27,6 +27,7 @@ typedef struct {
 extern const FieldCodec precision_codec;
 
 // The share of `part` that a checkpoint in `named` stores in `format`. Where nothing is known, an
-// MXFP4 mixture has only its routed experts quantised, as gpt-oss does, and any other has all parts.
-double precision_share(const Precision *precision, WeightFormat named, bool is_mixture, ModelPart part,
-                       WeightFormat format);
+// MXFP4 mixture has only its routed experts quantised, as gpt-oss does, and any other has all
+// parts.
+double precision_share(const Precision *precision, WeightFormat named, bool is_mixture,
+                       ModelPart part, WeightFormat format);

@@ -34,7 +34,7 @@ static double format_speedup(const Gpu *gpu, WeightFormat format) {
                                                   [FORMAT_INT8] = gpu->int8_speedup,
                                                   [FORMAT_INT4] = 1, // unpacked to 16 bits
                                                   [FORMAT_MXFP4] = gpu->fp4_speedup,
-[FORMAT_NVFP4] = gpu->fp4_speedup};
+                                                  [FORMAT_NVFP4] = gpu->nvfp4_speedup};
     return speedups[format];
 }
 
@@ -48,8 +48,9 @@ static void add_matrices(Matrices *sum, const Gpu *gpu, MatrixKind kind) {
     if (kind.weights.stored == 0)
         return;
     const FormatKernels kernels =
-        kind.format == FORMAT_NONE ? (FormatKernels){1, 1, 1}
-                                   : gpu->formats[kind.format == FORMAT_NVFP4 ? FORMAT_MXFP4 : kind.format];
+        kind.format == FORMAT_NONE
+            ? (FormatKernels){1, 1, 1}
+            : gpu->formats[kind.format == FORMAT_NVFP4 ? FORMAT_MXFP4 : kind.format];
     const double bytes = kind.weights.bytes, flops = 2 * kind.weights.multiplied;
     const double bf16_flops = flops / format_speedup(gpu, kind.format);
     sum->bytes += bytes;
@@ -120,7 +121,8 @@ static void set_attention(StepModel *model, const Deployment *deployment, const 
 }
 
 // A sequence's state is read once, and written after its own token and after each draft.
-static void set_recurrence(StepModel *model, const Deployment *deployment, const LayerCosts *costs) {
+static void set_recurrence(StepModel *model, const Deployment *deployment,
+                           const LayerCosts *costs) {
     const Gpu *gpu = &deployment->gpu;
     model->state_bytes = costs->cache.state_bytes * (2 + deployment->drafts);
     model->state_s = model->state_bytes / (gpu->bandwidth_bytes_per_s * gpu->kv_efficiency);
@@ -240,8 +242,8 @@ ClockTerms step_clock_terms(const StepModel *model, const Gpu *gpu, double mhz) 
     price_context(model, gpu, &model->whole, &terms, &terms.context_s.per_token,
                   &terms.context_j.per_token);
     for (int edge = 0; edge < EDGE_COUNT; edge++)
-        price_context(model, gpu, &model->edges[edge], &terms, &terms.context_s.per_edge_token[edge],
-                      &terms.context_j.per_edge_token[edge]);
+        price_context(model, gpu, &model->edges[edge], &terms,
+                      &terms.context_s.per_edge_token[edge], &terms.context_j.per_edge_token[edge]);
     return terms;
 }
 
@@ -259,7 +261,8 @@ static void add_experts(const StepModel *model, double tokens, StepWork *work) {
     work->math_j += model->experts.math_j * tokens + model->padding.math_j * missed;
 }
 
-static void add_recurrence(const StepModel *model, double tokens, double sequences, StepWork *work) {
+static void add_recurrence(const StepModel *model, double tokens, double sequences,
+                           StepWork *work) {
     const double flops = model->recurrent_flops * tokens;
     work->flops += flops;
     work->other_math_s += flops * model->attention_flop_s;

@@ -135,23 +135,27 @@ static double forecast_s(const Replica *replica, const Step *step, int32_t clock
 
 double replica_forecast_decode_s(const Replica *replica, int32_t decoders, int64_t context,
                                  int32_t clock) {
-    const int64_t windowed = LESSER(context, decoders * replica->lane.rank.batch.kv.window);
     Step step;
-    pricing_decode_step(&replica->spec->pricing, decoders, context, windowed, &step);
+    pricing_decode_step(&replica->spec->pricing, decoders, context, &step);
+    for (int edge = 0; edge < EDGE_COUNT; edge++)
+        step.edge_contexts[edge] =
+            LESSER(context, decoders * replica->spec->config->kv.edges[edge]);
     return forecast_s(replica, &step, clock);
 }
 
 double replica_forecast_prefill_s(const Replica *replica, int32_t prompt_tokens, int32_t clock) {
-    const int64_t window = replica->lane.rank.batch.kv.window;
-    const Step step = {
+    const int64_t *edges = replica->spec->config->kv.edges;
+    Step step = {
         .shape = {.tokens = prompt_tokens,
                   .sequences = 1,
                   .prompts = 1,
                   .sampled_tokens = 1,
-                  .attention_pairs = attention_pairs(0, prompt_tokens),
-                  .window_attention_pairs = window_attention_pairs(0, prompt_tokens, window)},
+                  .attention_pairs = attention_pairs(0, prompt_tokens)},
         .context = prompt_tokens,
-        .window_context = LESSER(prompt_tokens, window),
     };
+    for (int edge = 0; edge < EDGE_COUNT; edge++) {
+        step.shape.edge_pairs[edge] = window_attention_pairs(0, prompt_tokens, edges[edge]);
+        step.edge_contexts[edge] = LESSER(prompt_tokens, edges[edge]);
+    }
     return forecast_s(replica, &step, clock);
 }

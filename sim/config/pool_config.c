@@ -21,7 +21,7 @@ static bool load_deployment(PoolConfig *pool, Notes *notes, Error *error) {
     deployment->kv_format = pool->kv_cache_dtype;
     if ((deployment->weight_format != deployment->llm.format &&
          deployment->weight_format != FORMAT_NONE) ||
-        deployment->kv_format != KV_FORMAT_AUTO)
+        deployment->kv_format == KV_FORMAT_FP8)
         notes_add(notes,
                   "Quantisation changes the model's answers; their quality is not modelled.");
     return deployment_check(deployment, notes, error);
@@ -42,7 +42,7 @@ static bool load_draft(PoolConfig *pool, Notes *notes, Error *error) {
         notes_add(notes,
                   "%s has another vocabulary than %s, so it only stands for a draft of its size.",
                   pool->draft.llm.name, pool->deployment.llm.name);
-    pool->drafts = (int32_t)pool->num_speculative_tokens;
+    pool->drafts = pool->deployment.drafts = (int32_t)pool->num_speculative_tokens;
     return deployment_check(&pool->draft, notes, error) || FAIL_AT(error, "speculative_model");
 }
 

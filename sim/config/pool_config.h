@@ -14,10 +14,13 @@ typedef struct {
     double ttft_s, tpot_s, e2e_s;
 } Slo;
 
-// The cache is counted in pages: one block of one layer. A windowed layer holds only its window.
+// The cache is counted in pages, each a small share of one block of tokens over all the layers.
 typedef struct {
     int64_t pages;
-    int64_t full_layers, window_layers, window;
+    int64_t full_pages, window_pages; // for each block of a sequence, and each within its window
+    int64_t sequence_pages;           // for each sequence, such as its recurrent state
+    int64_t edges[EDGE_COUNT];        // in tokens; 0 for one that the model lacks
+    double page_bytes;                // of the served model, on each GPU
 } KvLayout;
 
 struct PoolConfig {
@@ -87,7 +90,14 @@ static inline int64_t kv_blocks_for(int64_t tokens) {
     return (int64_t)((uint64_t)(tokens + KV_BLOCK_TOKENS - 1) / KV_BLOCK_TOKENS);
 }
 
+// For a block that lies within the window.
+static inline int64_t kv_block_pages(const KvLayout *kv) {
+    return kv->full_pages + kv->window_pages;
+}
+
+// For one sequence.
 static inline int64_t kv_pages_for(const KvLayout *kv, int64_t tokens) {
-    return kv->full_layers * kv_blocks_for(tokens) +
-           kv->window_layers * kv_blocks_for(tokens < kv->window ? tokens : kv->window);
+    const int64_t window = kv->edges[EDGE_WINDOW];
+    return kv->sequence_pages + kv->full_pages * kv_blocks_for(tokens) +
+           kv->window_pages * kv_blocks_for(tokens < window ? tokens : window);
 }

@@ -6,7 +6,7 @@
 #include <math.h>
 
 typedef struct {
-    double available, weights, overhead, per_block; // bytes on each GPU
+    double available, weights, overhead, per_block, per_sequence; // bytes on each GPU
 } MemoryBudget;
 
 static MemoryBudget budget_at(const PoolConfig *pool, int64_t cards, int64_t step_tokens) {
@@ -17,6 +17,8 @@ static MemoryBudget budget_at(const PoolConfig *pool, int64_t cards, int64_t ste
         part.tensor_parallel_size = cards;
         budget.weights += deployment_weight_bytes(&part);
         budget.per_block += KV_BLOCK_TOKENS * deployment_kv_bytes_per_token(&part);
+        const CacheSizes cache = deployment_cache_sizes(&part);
+        budget.per_sequence += cache.fixed_bytes + cache.state_bytes * (1 + pool->drafts);
         budget.overhead = fmax(budget.overhead, deployment_overhead_bytes(&part, step_tokens));
     }
     return budget;
@@ -31,13 +33,19 @@ static int64_t blocks_set_aside(const PoolConfig *pool) {
     return 1 + (pool->drafts ? kv_blocks_for(pool->drafts) + 1 : 0);
 }
 
+// Whether there is room for one short sequence.
+static bool fits(const PoolConfig *pool, MemoryBudget budget) {
+    return blocks_in(budget) >
+           (double)blocks_set_aside(pool) + ceil(budget.per_sequence / budget.per_block);
+}
+
 static int64_t fewest_cards_that_fit(const PoolConfig *pool, int64_t step_tokens) {
     Deployment trial = pool->deployment;
     Error unused;
     for (int64_t cards = 2; cards <= 128; cards *= 2) {
         trial.tensor_parallel_size = cards;
         if (cards > pool->tensor_parallel_size && deployment_check(&trial, NULL, &unused) &&
-            blocks_in(budget_at(pool, cards, step_tokens)) > (double)blocks_set_aside(pool))
+            fits(pool, budget_at(pool, cards, step_tokens)))
             return cards;
     }
     return 0;
@@ -64,12 +72,12 @@ static bool fail_to_fit(const PoolConfig *pool, int64_t step_tokens, Error *erro
 }
 
 static int64_t longest_within(const KvLayout *kv, int64_t pages, int64_t limit) {
-    int64_t fits = 0, too_long = limit + 1;
-    while (too_long - fits > 1) {
-        const int64_t middle = (fits + too_long) / 2;
-        *(kv_pages_for(kv, middle) <= pages ? &fits : &too_long) = middle;
+    int64_t fitting = 0, too_long = limit + 1;
+    while (too_long - fitting > 1) {
+        const int64_t middle = (fitting + too_long) / 2;
+        *(kv_pages_for(kv, middle) <= pages ? &fitting : &too_long) = middle;
     }
-    return fits;
+    return fitting;
 }
 
 static bool settle_length(PoolConfig *pool, int64_t pages, Notes *notes, Error *error) {
@@ -95,10 +103,26 @@ static bool settle_length(PoolConfig *pool, int64_t pages, Notes *notes, Error *
     return true;
 }
 
+// A layer has many pages in a block, so that layers of differing sizes come to whole numbers.
+static KvLayout layout_of(const Deployment *deployment, MemoryBudget budget) {
+    enum { PAGES_PER_LAYER = 64 };
+    const CacheSizes cache = deployment_cache_sizes(deployment);
+    const double token_bytes = cache.token_bytes + cache.window_token_bytes;
+    const double pages = PAGES_PER_LAYER * (double)llm_attention_layers(&deployment->llm);
+    KvLayout kv = {.window_pages = llround(pages * cache.window_token_bytes / token_bytes),
+                   .sequence_pages = llround(pages * budget.per_sequence / budget.per_block),
+                   .page_bytes = KV_BLOCK_TOKENS * token_bytes / pages};
+    kv.full_pages = (int64_t)pages - kv.window_pages;
+    for (int edge = 0; edge < EDGE_COUNT; edge++)
+        kv.edges[edge] = layer_edge_tokens(&deployment->llm, (ContextEdge)edge);
+    return kv;
+}
+
 bool pool_size_cache(PoolConfig *pool, int64_t step_tokens, Notes *notes, Error *error) {
-    const double room = blocks_in(budget_at(pool, pool->tensor_parallel_size, step_tokens));
+    const MemoryBudget budget = budget_at(pool, pool->tensor_parallel_size, step_tokens);
+    const double room = blocks_in(budget);
     const int64_t set_aside = blocks_set_aside(pool);
-    if (!(room > (double)set_aside))
+    if (!fits(pool, budget))
         return fail_to_fit(pool, step_tokens, error);
     int64_t blocks = (int64_t)fmin(room, 1e9);
     if (pool->kv_cache_tokens != FIELD_UNSET) {
@@ -108,13 +132,18 @@ bool pool_size_cache(PoolConfig *pool, int64_t step_tokens, Notes *notes, Error 
                       number_count(room * KV_BLOCK_TOKENS).chars);
         blocks = pool->kv_cache_tokens / KV_BLOCK_TOKENS;
     }
-    if (blocks <= set_aside)
-        return FAIL(error, "kv_cache_tokens: too few to hold drafts; give at least %" PRId64,
-                    (set_aside + 1) * KV_BLOCK_TOKENS);
-    const Llm *llm = &pool->deployment.llm;
-    pool->kv = (KvLayout){.pages = (blocks - 1) * llm->layers,
-                          .full_layers = llm->layers - llm->window_layers,
-                          .window_layers = llm->window_layers,
-                          .window = llm->window_layers ? llm->window : 0};
-    return settle_length(pool, (blocks - set_aside) * llm->layers, notes, error);
+    pool->kv = layout_of(&pool->deployment, budget);
+    const int64_t block_pages = kv_block_pages(&pool->kv);
+    const int64_t least = set_aside + 1 + (pool->kv.sequence_pages + block_pages - 1) / block_pages;
+    if (blocks < least)
+        return FAIL(error, "kv_cache_tokens: too few to hold %s; give at least %" PRId64,
+                    pool->kv.sequence_pages ? "one sequence's state" : "drafts",
+                    least * KV_BLOCK_TOKENS);
+    pool->kv.pages = (blocks - 1) * block_pages;
+    return settle_length(pool, (blocks - set_aside) * block_pages, notes, error);
+}
+
+double pool_weight_bytes(const PoolConfig *pool) {
+    return deployment_replica_weight_bytes(&pool->deployment) +
+           (pool->drafts ? deployment_replica_weight_bytes(&pool->draft) : 0);
 }

@@ -46,11 +46,8 @@ static void end_request(Fleet *fleet, Sequence *sequence, Fate fate) {
 }
 
 OUT_OF_LINE static void transfer(Fleet *fleet, const PoolConfig *from, Sequence *sequence) {
-    const double layers = (double)(from->kv.full_layers + from->kv.window_layers);
-    const double tokens =
-        (double)(kv_pages_for(&from->kv, sequence->computed) * KV_BLOCK_TOKENS) / layers;
-    double sending_s =
-        tokens * deployment_kv_bytes_per_token(&from->deployment) / from->kv_transfer_bytes_per_s;
+    const double bytes = (double)kv_pages_for(&from->kv, sequence->computed) * from->kv.page_bytes;
+    double sending_s = bytes / from->kv_transfer_bytes_per_s;
     if (from->kv_transfer_overlap == TOGGLE_ON)
         sending_s = GREATER(sending_s - ticks_to_s(fleet->now - sequence->first_scheduled), 0);
     sequence->brings_kv = true;

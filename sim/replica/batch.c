@@ -23,39 +23,41 @@ static int64_t contexts_blocks(const Contexts *contexts, int64_t progress) {
     return kv_blocks_for(contexts_sum(contexts, progress) + unused_slots);
 }
 
-static int64_t full_windows(const Batch *batch) {
-    return batch->contexts.count - batch->window_contexts.count;
+static int64_t decoders_past(const Batch *batch, ContextEdge edge) {
+    return batch->contexts.count - batch->edge_contexts[edge].count;
 }
 
 int64_t batch_context(const Batch *batch, int64_t ahead) {
     return contexts_sum(&batch->contexts, batch->progress + ahead);
 }
 
-int64_t batch_window_context(const Batch *batch, int64_t ahead) {
-    if (!batch->kv.window)
-        return 0;
-    return contexts_sum(&batch->window_contexts, batch->progress + ahead) +
-           full_windows(batch) * batch->kv.window;
+int64_t batch_edge_context(const Batch *batch, ContextEdge edge, int64_t ahead) {
+    return contexts_sum(&batch->edge_contexts[edge], batch->progress + ahead) +
+           decoders_past(batch, edge) * batch->kv.edges[edge];
+}
+
+// The pages in use that stay as they are while the decoders advance.
+static int64_t steady_pages(const Batch *batch) {
+    return batch->prefilling_pages + batch->kv.sequence_pages * batch->contexts.count -
+           batch->kv.full_pages * batch->cache.saved_blocks;
 }
 
 int64_t batch_pages(const Batch *batch, int64_t ahead) {
     const KvLayout *kv = &batch->kv;
     const int64_t progress = batch->progress + ahead;
     const int64_t pages =
-        batch->prefilling_pages +
-        kv->full_layers * (contexts_blocks(&batch->contexts, progress) - batch->cache.saved_blocks);
-    if (!kv->window)
+        steady_pages(batch) + kv->full_pages * contexts_blocks(&batch->contexts, progress);
+    if (!kv->window_pages)
         return pages;
-    return pages + kv->window_layers * (contexts_blocks(&batch->window_contexts, progress) +
-                                        full_windows(batch) * kv_blocks_for(kv->window));
+    return pages + kv->window_pages *
+                       (contexts_blocks(&batch->edge_contexts[EDGE_WINDOW], progress) +
+                        decoders_past(batch, EDGE_WINDOW) * kv_blocks_for(kv->edges[EDGE_WINDOW]));
 }
 
 bool batch_fits(const Batch *batch, int64_t ahead, int64_t pages) {
-    const KvLayout *kv = &batch->kv;
-    const int64_t at_most = batch->prefilling_pages - kv->full_layers * batch->cache.saved_blocks +
-                            (kv->full_layers + kv->window_layers) *
-                                kv_blocks_for(batch_context(batch, ahead + POSITION_MASK));
-    return at_most <= pages || batch_pages(batch, ahead) <= pages;
+    const int64_t most_blocks = kv_blocks_for(batch_context(batch, ahead + POSITION_MASK));
+    return steady_pages(batch) + kv_block_pages(&batch->kv) * most_blocks <= pages ||
+           batch_pages(batch, ahead) <= pages;
 }
 
 static int64_t granted_pages(const Batch *batch, const Sequence *sequence) {
@@ -84,20 +86,31 @@ static int64_t finish_progress(const Sequence *sequence) {
     return sequence->joined_at + sequence->request.output_tokens - sequence->generated;
 }
 
+// Keeps the decoder in the sums of the edges that it has yet to reach, and in no others. Gives the
+// progress of its next milestone.
+static int64_t follow_edges(Batch *batch, Sequence *sequence) {
+    int64_t milestone = finish_progress(sequence);
+    for (int edge = 0; edge < EDGE_COUNT; edge++) {
+        const int64_t reached_at = sequence->joined_at + batch->kv.edges[edge] - sequence->computed;
+        const bool is_open = reached_at > batch->progress;
+        if (is_open != (sequence->open_edges >> edge & 1)) {
+            contexts_add(&batch->edge_contexts[edge], sequence, is_open ? 1 : -1);
+            sequence->open_edges ^= (uint8_t)(1 << edge);
+        }
+        milestone = is_open ? LESSER(milestone, reached_at) : milestone;
+    }
+    return milestone;
+}
+
 void batch_add_decoder(Batch *batch, Sequence *sequence, Priority rank) {
     if (!batch_decoders(batch))
         batch->j_per_decoder = 0;
     sequence->joined_at = batch->progress;
     sequence->active_j -= batch->j_per_decoder;
-    sequence->fills_window = sequence->computed >= batch->kv.window;
+    sequence->open_edges = 0;
     list_append(&batch->decoding[rank], sequence);
     contexts_add(&batch->contexts, sequence, 1);
-    int64_t milestone = finish_progress(sequence);
-    if (!sequence->fills_window) {
-        contexts_add(&batch->window_contexts, sequence, 1);
-        milestone = LESSER(milestone, batch->progress + batch->kv.window - sequence->computed);
-    }
-    heap_push(&batch->milestones, milestone, sequence);
+    heap_push(&batch->milestones, follow_edges(batch, sequence), sequence);
 }
 
 void batch_remove_decoder(Batch *batch, Sequence *sequence, Priority rank) {
@@ -107,8 +120,9 @@ void batch_remove_decoder(Batch *batch, Sequence *sequence, Priority rank) {
         heap_remove(&batch->milestones, sequence);
     list_remove(&batch->decoding[rank], sequence);
     contexts_add(&batch->contexts, sequence, -1);
-    if (!sequence->fills_window)
-        contexts_add(&batch->window_contexts, sequence, -1);
+    for (int edge = 0; sequence->open_edges && edge < EDGE_COUNT; edge++)
+        if (sequence->open_edges >> edge & 1)
+            contexts_add(&batch->edge_contexts[edge], sequence, -1);
     const int32_t gained = (int32_t)(batch->progress - sequence->joined_at);
     sequence->computed += gained;
     sequence->generated += gained;
@@ -121,9 +135,7 @@ Sequence *batch_next_finished(Batch *batch) {
         if (finish_progress(sequence) <= batch->progress)
             return sequence;
         heap_pop(&batch->milestones);
-        contexts_add(&batch->window_contexts, sequence, -1);
-        sequence->fills_window = true;
-        heap_push(&batch->milestones, finish_progress(sequence), sequence);
+        heap_push(&batch->milestones, follow_edges(batch, sequence), sequence);
     }
     return NULL;
 }
@@ -132,8 +144,7 @@ void batch_evict(Batch *batch, int64_t ahead) {
     if (!batch->cache.idle_blocks)
         return;
     const int64_t free_pages = GREATER(batch->kv.pages - batch_pages(batch, ahead), 0);
-    prefix_cache_trim(&batch->cache,
-                      free_pages / (batch->kv.full_layers + batch->kv.window_layers));
+    prefix_cache_trim(&batch->cache, free_pages / kv_block_pages(&batch->kv));
 }
 
 void batch_release(Batch *batch, Sequence *sequence, bool shares_prefix) {
@@ -143,8 +154,7 @@ void batch_release(Batch *batch, Sequence *sequence, bool shares_prefix) {
     // The end of a sequence is freed first.
     if (batch->cache.idle_blocks)
         prefix_cache_release_unnamed(&batch->cache,
-                                     kv_pages_for(&batch->kv, valid) /
-                                             (batch->kv.full_layers + batch->kv.window_layers) -
+                                     kv_pages_for(&batch->kv, valid) / kv_block_pages(&batch->kv) -
                                          sequence->held_blocks);
     if (shares_prefix)
         prefix_cache_release(&batch->cache, sequence);

@@ -30,12 +30,12 @@ typedef struct {
     int64_t progress;     // tokens that a sequence decoding from the start would have gained
     double j_per_decoder; // and the active energy that it would have used
     Contexts contexts;
-    Heap milestones; // the progress at which each decoder ends or fills its window
+    Heap milestones; // the progress at which each decoder ends or reaches its next edge
     SequenceList decoding[PRIORITY_COUNT]; // by rank, in order of admission
     SequenceList prefilling;
     int32_t prefilling_count;
     int64_t prefilling_pages;
-    Contexts window_contexts; // of those that have not filled the window
+    Contexts edge_contexts[EDGE_COUNT]; // of those that have not reached each edge
     PrefixCache cache;
 } Batch;
 
@@ -49,7 +49,7 @@ static inline int32_t batch_size(const Batch *batch) {
 
 // Each of these looks `ahead` tokens past the present progress.
 int64_t batch_context(const Batch *batch, int64_t ahead);
-int64_t batch_window_context(const Batch *batch, int64_t ahead);
+int64_t batch_edge_context(const Batch *batch, ContextEdge edge, int64_t ahead);
 int64_t batch_pages(const Batch *batch, int64_t ahead);
 // Whether batch_pages is at most `pages`; quick when it is far below.
 bool batch_fits(const Batch *batch, int64_t ahead, int64_t pages);

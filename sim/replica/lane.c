@@ -108,7 +108,8 @@ void lane_catch_up(Lane *lane) {
     leap_drop(&lane->leap, steps);
     Step *step = &lane->rank.step;
     step->context += steps * step->decoders;
-    step->window_context += steps * step->window_decoders;
+    for (int edge = 0; edge < EDGE_COUNT; edge++)
+        step->edge_contexts[edge] += steps * step->edge_decoders[edge];
 }
 
 Energy lane_energy(const Lane *lane, Ticks now) {

@@ -9,9 +9,11 @@ enum { REMEMBERED_RATES = 4096 };
 
 struct DecodeRates {
     int64_t key; // 0 when empty
-    Ticks ticks, ticks_per_token, ticks_per_window_token;
+    Ticks ticks, ticks_per_token;
     Energy active;
-    int64_t active_per_token, active_per_window_token;
+    int64_t active_per_token;
+    Ticks ticks_per_edge_token[EDGE_COUNT];
+    int64_t active_per_edge_token[EDGE_COUNT];
 };
 
 // A step that is being priced. Its work is the same at every clock, so it is found once, and not at
@@ -28,6 +30,12 @@ void pricing_init(Pricing *pricing, const PoolConfig *pool) {
     pricing->model = step_model_new(&pool->deployment);
     pricing->draft = pool->drafts ? step_model_new(&pool->draft) : NULL;
     pricing->drafts = pool->drafts;
+    pricing->has_edges = false;
+    for (int edge = 0; edge < EDGE_COUNT; edge++) {
+        pricing->has_edges |= pool->kv.edges[edge] > 0;
+        pricing->draft_has_edge[edge] =
+            layer_edge_tokens(&pool->draft.llm, (ContextEdge)edge) == pool->kv.edges[edge];
+    }
     pricing->clock_count = gpu_clock_count(gpu);
     for (int32_t clock = 0; clock < pricing->clock_count; clock++) {
         const double mhz = gpu_clock_mhz(gpu, clock);
@@ -45,14 +53,13 @@ void pricing_free(Pricing *pricing) {
 }
 
 // Sets each member in turn, since assigning a whole Step costs 4% of a replay.
-void pricing_decode_step(const Pricing *pricing, int32_t decoders, int64_t context,
-                         int64_t window_context, Step *step) {
+void pricing_decode_step(const Pricing *pricing, int32_t decoders, int64_t context, Step *step) {
     step->shape = (StepShape){0};
     step->shape.tokens = step->shape.sampled_tokens = (int64_t)decoders * (1 + pricing->drafts);
     step->shape.sequences = step->decoders = decoders;
     step->context = context;
-    step->window_context = window_context;
-    step->window_decoders = 0;
+    for (int edge = 0; edge < EDGE_COUNT; edge++)
+        step->edge_contexts[edge] = step->edge_decoders[edge] = 0;
     step->prompt_tokens = 0;
     step->only_decodes = true;
 }
@@ -68,6 +75,9 @@ static void find_work(Quote *quote) {
     StepShape first = step->shape;
     first.tokens -= (int64_t)step->decoders * pricing->drafts;
     first.sampled_tokens -= (int64_t)step->decoders * pricing->drafts;
+    for (int edge = 0; edge < EDGE_COUNT; edge++)
+        if (!pricing->draft_has_edge[edge])
+            first.edge_pairs[edge] = first.attention_pairs;
     step_work(pricing->draft, &first, &quote->first_draft);
     const int64_t each = GREATER(step->decoders, 1);
     step_work(pricing->draft,
@@ -75,15 +85,21 @@ static void find_work(Quote *quote) {
               &quote->later_draft);
 }
 
-// The batch tracks only the target's window, so a draft's windowed layers read the whole context.
-static void add_draft(const StepModel *draft, const StepWork *work, int32_t clock, int32_t passes,
+// The batch tracks only the served model's edges, so at any other a draft reads the whole context.
+static void add_passes(const Pricing *pricing, const Affine *each, int32_t passes, Affine *sum) {
+    sum->fixed += passes * each->fixed;
+    sum->per_token += passes * each->per_token;
+    for (int edge = 0; edge < EDGE_COUNT; edge++)
+        *(pricing->draft_has_edge[edge] ? &sum->per_edge_token[edge] : &sum->per_token) +=
+            passes * each->per_edge_token[edge];
+}
+
+static void add_draft(const Pricing *pricing, const StepWork *work, int32_t clock, int32_t passes,
                       StepCost *sum) {
     StepCost cost;
-    step_cost(draft, work, clock, &cost);
-    sum->time_s.fixed += passes * cost.time_s.fixed;
-    sum->time_s.per_token += passes * (cost.time_s.per_token + cost.time_s.per_window_token);
-    sum->active_j.fixed += passes * cost.active_j.fixed;
-    sum->active_j.per_token += passes * (cost.active_j.per_token + cost.active_j.per_window_token);
+    step_cost(pricing->draft, work, clock, &cost);
+    add_passes(pricing, &cost.time_s, passes, &sum->time_s);
+    add_passes(pricing, &cost.active_j, passes, &sum->active_j);
 }
 
 static void find_cost(Quote *quote, int32_t clock, StepCost *cost) {
@@ -93,22 +109,25 @@ static void find_cost(Quote *quote, int32_t clock, StepCost *cost) {
     step_cost(pricing->model, &quote->target, clock, cost);
     if (!pricing->draft)
         return;
-    add_draft(pricing->draft, &quote->first_draft, clock, 1, cost);
+    add_draft(pricing, &quote->first_draft, clock, 1, cost);
     if (quote->step->decoders)
-        add_draft(pricing->draft, &quote->later_draft, clock, pricing->drafts - 1, cost);
+        add_draft(pricing, &quote->later_draft, clock, pricing->drafts - 1, cost);
 }
 
-static double affine_at(const Affine *affine, const Step *step) {
-    return affine->fixed + affine->per_token * (double)step->context +
-           affine->per_window_token * (double)step->window_context;
+static double value_at(const Affine *affine, const Quote *quote) {
+    const Step *step = quote->step;
+    double sum = affine->fixed + affine->per_token * (double)step->context;
+    for (int edge = 0; quote->pricing->has_edges && edge < EDGE_COUNT; edge++)
+        sum += affine->per_edge_token[edge] * (double)step->edge_contexts[edge];
+    return sum;
 }
 
 static Price single_price(Quote *quote, int32_t clock) {
     StepCost cost;
     find_cost(quote, clock, &cost);
-    const Ticks ticks = ticks_from_s(affine_at(&cost.time_s, quote->step));
+    const Ticks ticks = ticks_from_s(value_at(&cost.time_s, quote));
     return (Price){.ticks = GREATER(ticks, 1),
-                   .active = energy_from_j(affine_at(&cost.active_j, quote->step))};
+                   .active = energy_from_j(value_at(&cost.active_j, quote))};
 }
 
 static int64_t small_energy(double joules) {
@@ -120,14 +139,12 @@ OUT_OF_LINE static void learn_rates(Quote *quote, int32_t clock, DecodeRates *ra
     find_cost(quote, clock, &cost);
     rates->ticks = GREATER(ticks_from_s(cost.time_s.fixed), 1);
     rates->ticks_per_token = ticks_from_s(cost.time_s.per_token);
-    rates->ticks_per_window_token = ticks_from_s(cost.time_s.per_window_token);
     rates->active = energy_from_j(cost.active_j.fixed);
     rates->active_per_token = small_energy(cost.active_j.per_token);
-    rates->active_per_window_token = small_energy(cost.active_j.per_window_token);
-}
-
-static Int128 weigh(int64_t a, int64_t a_count, int64_t b, int64_t b_count) {
-    return (Int128)a * a_count + (Int128)b * b_count;
+    for (int edge = 0; edge < EDGE_COUNT; edge++) {
+        rates->ticks_per_edge_token[edge] = ticks_from_s(cost.time_s.per_edge_token[edge]);
+        rates->active_per_edge_token[edge] = small_energy(cost.active_j.per_edge_token[edge]);
+    }
 }
 
 static Ticks saturate(Int128 ticks) {
@@ -143,17 +160,20 @@ static inline Price decode_price(Quote *quote, int32_t clock) {
         learn_rates(quote, clock, rates);
         rates->key = key;
     }
-    return (Price){
-        .ticks =
-            saturate(rates->ticks + weigh(rates->ticks_per_token, step->context,
-                                          rates->ticks_per_window_token, step->window_context)),
-        .ticks_growth = saturate(weigh(rates->ticks_per_token, step->decoders,
-                                       rates->ticks_per_window_token, step->window_decoders)),
-        .active = rates->active + weigh(rates->active_per_token, step->context,
-                                        rates->active_per_window_token, step->window_context),
-        .active_growth = weigh(rates->active_per_token, step->decoders,
-                               rates->active_per_window_token, step->window_decoders),
-    };
+    Int128 ticks = rates->ticks + (Int128)rates->ticks_per_token * step->context;
+    Int128 ticks_growth = (Int128)rates->ticks_per_token * step->decoders;
+    Energy active = rates->active + (Energy)rates->active_per_token * step->context;
+    Energy active_growth = (Energy)rates->active_per_token * step->decoders;
+    for (int edge = 0; quote->pricing->has_edges && edge < EDGE_COUNT; edge++) {
+        ticks += (Int128)rates->ticks_per_edge_token[edge] * step->edge_contexts[edge];
+        ticks_growth += (Int128)rates->ticks_per_edge_token[edge] * step->edge_decoders[edge];
+        active += (Energy)rates->active_per_edge_token[edge] * step->edge_contexts[edge];
+        active_growth += (Energy)rates->active_per_edge_token[edge] * step->edge_decoders[edge];
+    }
+    return (Price){.ticks = saturate(ticks),
+                   .ticks_growth = saturate(ticks_growth),
+                   .active = active,
+                   .active_growth = active_growth};
 }
 
 // Energy beyond what the cap allows.

@@ -23,9 +23,9 @@
 // A step as the scheduler has planned it.
 typedef struct {
     StepShape shape;
-    int64_t context, window_context; // as in Affine
-    int32_t decoders;                // in the batch; each adds a token to `context` at every step
-    int32_t window_decoders;         // those that add one to `window_context` too
+    int64_t context, edge_contexts[EDGE_COUNT]; // as in Affine
+    int32_t decoders;                  // in the batch; each adds a token to `context` at every step
+    int32_t edge_decoders[EDGE_COUNT]; // those that add one to each of `edge_contexts` too
     int64_t prompt_tokens;
     bool only_decodes;
 } Step;
@@ -36,6 +36,7 @@ typedef struct DecodeRates DecodeRates;
 typedef struct {
     StepModel *model, *draft;
     int32_t drafts;
+    bool has_edges, draft_has_edge[EDGE_COUNT]; // the latter: just where the served model has it
     int32_t clock_count;
     int32_t mhz[MOST_CLOCKS];
     int64_t idle_mw[MOST_CLOCKS];
@@ -50,9 +51,9 @@ typedef struct {
 void pricing_init(Pricing *pricing, const PoolConfig *pool);
 void pricing_free(Pricing *pricing);
 
-// The step in which `decoders` sequences with these total contexts do nothing but decode.
-void pricing_decode_step(const Pricing *pricing, int32_t decoders, int64_t context,
-                         int64_t window_context, Step *step);
+// The step in which `decoders` sequences with this total context do nothing but decode. The
+// caller fills in the edges.
+void pricing_decode_step(const Pricing *pricing, int32_t decoders, int64_t context, Step *step);
 
 // Sets the leap's price and clock: the highest within the limit, searching from `guess`. Shortens
 // `steps`, if need be, to end before the cap would choose another.

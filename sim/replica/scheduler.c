@@ -127,7 +127,7 @@ static int32_t first_grant(const Plan *plan, int32_t wanted) {
 static bool has_room(const Plan *plan, int64_t tokens, PrefixHit hit) {
     const Batch *batch = &plan->rank->batch;
     const int64_t needed =
-        kv_pages_for(&batch->kv, tokens) - batch->kv.full_layers * hit.pinned_blocks;
+        kv_pages_for(&batch->kv, tokens) - batch->kv.full_pages * hit.pinned_blocks;
     const int64_t kept_free = batch_size(batch) ? plan->rank->spec->watermark_pages : 0;
     return batch_fits(batch, plan->lookahead, batch->kv.pages - needed - kept_free);
 }
@@ -182,34 +182,45 @@ double window_attention_pairs(int64_t context, int64_t tokens, int64_t window) {
     return attention_pairs(context, growing) + (double)((tokens - growing) * window);
 }
 
+static void add_chunk_edges(Step *step, const int64_t *edges, const Sequence *sequence) {
+    for (int edge = 0; edge < EDGE_COUNT; edge++) {
+        step->edge_contexts[edge] += LESSER(sequence->computed + sequence->grant, edges[edge]);
+        if (!sequence->brings_kv)
+            step->shape.edge_pairs[edge] +=
+                window_attention_pairs(sequence->computed, sequence->grant, edges[edge]);
+    }
+}
+
 static void add_chunk(Rank *rank, const Sequence *sequence) {
     Step *step = &rank->step;
-    const int64_t context = sequence->computed + sequence->grant, window = rank->batch.kv.window;
+    const int64_t context = sequence->computed + sequence->grant;
     step->only_decodes = false;
     step->context += context;
     step->shape.tokens += sequence->grant;
     step->shape.sequences++;
     step->shape.sampled_tokens += context == sequence_known_tokens(sequence);
-    step->window_context += LESSER(context, window);
+    if (rank->spec->pricing.has_edges)
+        add_chunk_edges(step, rank->batch.kv.edges, sequence);
     if (sequence->brings_kv)
         return;
     step->prompt_tokens += sequence->grant;
     step->shape.prompts++;
     step->shape.attention_pairs += attention_pairs(sequence->computed, sequence->grant);
-    if (window)
-        step->shape.window_attention_pairs +=
-            window_attention_pairs(sequence->computed, sequence->grant, window);
 }
 
 static void describe_step(Rank *rank, int32_t lookahead) {
     const Batch *batch = &rank->batch;
     const Pricing *pricing = &rank->spec->pricing;
     if (rank->spec->config->batching == BATCHING_PREFILL_FIRST && batch->prefilling_count) {
-        pricing_decode_step(pricing, 0, 0, 0, &rank->step);
+        pricing_decode_step(pricing, 0, 0, &rank->step);
     } else {
         pricing_decode_step(pricing, batch_decoders(batch), batch_context(batch, lookahead),
-                            batch_window_context(batch, lookahead), &rank->step);
-        rank->step.window_decoders = batch->window_contexts.count;
+                            &rank->step);
+        for (int edge = 0; pricing->has_edges && edge < EDGE_COUNT; edge++) {
+            rank->step.edge_contexts[edge] =
+                batch_edge_context(batch, (ContextEdge)edge, lookahead);
+            rank->step.edge_decoders[edge] = batch->edge_contexts[edge].count;
+        }
     }
     for (const Sequence *sequence = batch->prefilling.first; sequence; sequence = sequence->next)
         add_chunk(rank, sequence);

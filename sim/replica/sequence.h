@@ -32,10 +32,10 @@ struct Sequence {
     int32_t held_spans, held_blocks; // of its prefix, in the prefix cache
     int32_t replica;                 // in its pool; -1 if it reached none
     int16_t tenant, pool;
-    int16_t share;     // its workload and priority, as one index; -1 during the warm-up
-    uint8_t fate;      // once it has ended
-    bool fills_window; // its windowed layers have stopped growing
-    bool brings_kv;    // from a prefill pool
+    int16_t share;      // its workload and priority, as one index; -1 during the warm-up
+    uint8_t fate;       // once it has ended
+    uint8_t open_edges; // a bit for each edge that its context has yet to reach
+    bool brings_kv;     // from a prefill pool
 };
 
 typedef struct {

@@ -1,6 +1,7 @@
 #include "sim/results/collect.h"
 
 #include "base/memory.h"
+#include "sim/config/pool_memory.h"
 #include "sim/results/remarks.h"
 #include "sim/results/site_metrics.h"
 
@@ -124,7 +125,8 @@ static void set_pool_metrics(const Recorder *recorder, size_t first, size_t end,
     const Pool *pool = &recorder->fleet->pools[first];
     const double break_even_s = pool_unload_break_even_s(pool);
     of[METRIC_KV_CAPACITY] = (double)pool->config->kv.pages /
-                             (double)pool->config->deployment.llm.layers * KV_BLOCK_TOKENS;
+                             (double)kv_block_pages(&pool->config->kv) * KV_BLOCK_TOKENS;
+    of[METRIC_WEIGHTS] = pool_weight_bytes(pool->config) / 1e9;
     of[METRIC_BREAK_EVEN] = isfinite(break_even_s) ? break_even_s : NAN;
 }
 

@@ -85,7 +85,7 @@ Test(trace_command, what_does_not_fit_stands_out_with_the_cure) {
                  "{\"model_type\": \"nemotron_h\", \"hybrid_override_pattern\": \"M*\"}");
     static const char *const refusals[][2] = {
         {"--trace t.jsonl", "t.jsonl:2: hash_ids"},
-        {"--model config.json", "Mamba"},
+        {"--model config.json", "num_hidden_layers is missing"},
         {"--model llama-3.1-405b --gpu h100-sxm", "tensor_parallel_size"}};
     for (size_t i = 0; i < COUNT_OF(refusals); i++) {
         const Outcome refused = shell("fleetwatt run %s", refusals[i][0]);

@@ -19,7 +19,7 @@ Deployment fuzz_deployment(void) {
 }
 
 static void check_figure(const char *name, Affine figure) {
-    const double value = figure.fixed + 1000 * (figure.per_token + figure.per_window_token);
+    const double value = affine_at(&figure, 1000, (double[EDGE_COUNT]){1000, 1000});
     REQUIRE(isfinite(value) && value >= 0, "a step's %s is %g", name, value);
 }
 
@@ -50,6 +50,6 @@ void fuzz_check_steps(Deployment *deployment) {
             continue;
         REQUIRE(deployment_weight_bytes(deployment) > 0, "the weights take no memory");
         check_step(deployment, &(StepShape){.tokens = 1, .sequences = 1, .sampled_tokens = 1});
-        check_step(deployment, &(StepShape){2048, 8, 1, 8, 2e6, 1e5});
+        check_step(deployment, &(StepShape){2048, 8, 1, 8, 2e6, {1e5, 1e6}, 0});
     }
 }

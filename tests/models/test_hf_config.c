@@ -1,5 +1,6 @@
 #include "base/memory.h"
 #include "models/hf_config.h"
+#include "models/layer_costs.h"
 #include "tests/support/support.h"
 
 // Small enough to count by hand: a layer's attention has 4 x 64 x 64 weights.
@@ -80,15 +81,18 @@ Test(hf_config, a_window_counts_only_where_it_is_used) {
                  1);
 }
 
-Test(hf_config, linear_layers_are_a_window_of_their_state_with_a_note) {
+#define DELTA_NET                                                                                  \
+    "\"linear_num_key_heads\": 4, \"linear_num_value_heads\": 8, \"linear_key_head_dim\": 16, "    \
+    "\"linear_value_head_dim\": 16"
+
+Test(hf_config, a_delta_net_replaces_all_but_every_few_layers_attention) {
     const Llm llm =
         load(WITH("\"full_attention_interval\": 4, \"head_dim\": 8, \"num_key_value_heads\": 2, "
-                  "\"linear_num_key_heads\": 4, \"linear_num_value_heads\": 8, "
-                  "\"linear_key_head_dim\": 16, \"linear_value_head_dim\": 16"));
-    cr_assert(llm.window_layers == 3 && llm.window == 8 * 16 * 16 / 32);
-    assert_near(llm_total_parameters(&llm),
-                64 * (3 * (2 * 64 + 3 * 128) + (3 * 64 + 32) + 4 * 3 * 200 + 200 + 9), 0.005);
-    assert_contains(notes.items[0], "3 linear-attention layers");
+                  "\"attn_output_gate\": true, " DELTA_NET));
+    cr_assert(llm.delta_net_layers == 3 && !llm.has_float32_state);
+    cr_assert_eq(llm_total_parameters(&llm),
+                 64 * (3 * (2 * 64 + 3 * 128 + 16) + (3 * 64 + 32) + 4 * 3 * 200 + 200 + 9) +
+                     3 * 256 * 4);
 }
 
 Test(hf_config, a_nested_shape_is_not_mixed_with_the_vision_part) {
@@ -114,10 +118,9 @@ Test(hf_config, quantization_comes_from_the_config_or_the_file_beside_it) {
                   .has_fp8_blocks);
     cr_assert_eq(SCHEME("\"config_groups\": {\"a\": {\"weights\": {\"num_bits\": 4}}, "
                         "\"b\": {\"weights\": {\"num_bits\": 8}}}"),
-                 FORMAT_INT4);
-    assert_contains(notes.items[0], "mixed sizes");
+                 FORMAT_INT8);
     scratch_file("hf_quant_config.json", "{\"quantization\": {\"quant_algo\": \"NVFP4\"}}");
-    cr_assert_eq(load("{" SHAPE "}").format, FORMAT_MXFP4);
+    cr_assert_eq(load("{" SHAPE "}").format, FORMAT_NVFP4);
     Llm llm;
     cr_assert(hf_config_is_at(scratch_path("")) &&
               hf_config_load(scratch_path(""), &llm, NULL, &error));
@@ -125,11 +128,12 @@ Test(hf_config, quantization_comes_from_the_config_or_the_file_beside_it) {
 
 Test(hf_config, what_cannot_be_represented_is_refused_by_name) {
     static const char *const cases[][2] = {
-        {WITH("\"limit\": [0, Infinity], \"hybrid_override_pattern\": \"M-M*\""), "Mamba layers"},
+        {WITH("\"limit\": [0, Infinity], \"hybrid_override_pattern\": \"M-M?\""),
+         "hybrid_override_pattern"},
         {WITH("\"type_vocab_size\": 2"), "an encoder"},
         {WITH("\"expert_count\": 8, \"moe_intermediate_size\": 30"), "add num_experts"},
         {WITH("\"expert_count\": 8, \"model_type\": \"new_moe\""), "add num_experts"},
-        {WITH("\"block_configs\": [{}]"), "differing shapes"},
+        {WITH("\"block_configs\": [{}]"), "block_configs"},
         {WITH("\"layer_types\": [\"conv\"]"), "layer_types"},
         {WITH("\"num_key_value_heads\": [1, 2]"), "differs by layer"},
         {WITH("\"num_key_value_heads\": 3"), "multiple of kv_heads"},

@@ -25,7 +25,7 @@ static StepShape prefill(int64_t tokens) {
                        .prompts = 1,
                        .sampled_tokens = 1,
                        .attention_pairs = pairs,
-                       .window_attention_pairs = pairs};
+                       .edge_pairs = {pairs, pairs}};
 }
 
 typedef struct {
@@ -38,9 +38,9 @@ static Point point_at(const Gpu *gpu, const StepModel *model, StepShape shape, d
     StepCost cost;
     step_work(model, &shape, &work);
     step_cost(model, &work, clock, &cost);
-    const Affine time = cost.time_s, energy = cost.active_j;
-    const double time_s = time.fixed + (time.per_token + time.per_window_token) * context;
-    const double active_j = energy.fixed + (energy.per_token + energy.per_window_token) * context;
+    const double edges[EDGE_COUNT] = {context, context};
+    const double time_s = affine_at(&cost.time_s, context, edges);
+    const double active_j = affine_at(&cost.active_j, context, edges);
     return (Point){time_s, gpu_idle_w(gpu, gpu_clock_mhz(gpu, clock)) + active_j / time_s};
 }
 
@@ -57,16 +57,19 @@ static void check_ladder(const Deployment *deployment, const StepModel *model, S
     StepWork work;
     step_work(model, &shape, &work);
     const double bytes = work.weight_bytes + context * deployment_kv_bytes_per_token(deployment);
-    const double speedup = deployment->weight_format == FORMAT_NONE
-                               ? 1
-                               : fmax(gpu->int8_speedup, fmax(gpu->fp8_speedup, gpu->fp4_speedup));
+    const double speedup =
+        deployment->weight_format == FORMAT_NONE
+            ? 1
+            : fmax(gpu->int8_speedup,
+                   fmax(gpu->fp8_speedup, fmax(gpu->fp4_speedup, gpu->nvfp4_speedup)));
     if (last.time_s < bytes / gpu->bandwidth_bytes_per_s ||
         last.time_s < work.flops / (gpu->dense_bf16_tflops * 1e12 * speedup))
         cr_assert_fail("%s beats its datasheet on %s", gpu->name, deployment->llm.name);
 }
 
 Test(step, power_rises_with_the_clock_and_no_step_beats_the_datasheet) {
-    static const char *const llms[] = {"llama-3.2-1b", "gemma-3-27b", "gpt-oss-20b", "deepseek-v3"};
+    static const char *const llms[] = {"llama-3.2-1b", "gemma-3-27b", "gpt-oss-20b", "deepseek-v3",
+                                       "qwen3.5-27b"};
     for (const EmbeddedFile *file = NULL; (file = embedded_next(CATALOG_GPUS, file));) {
         for (size_t i = 0; i < COUNT_OF(llms) * WEIGHT_FORMAT_COUNT; i++) {
             Deployment deployment = deploy(file->name, llms[i % COUNT_OF(llms)],
@@ -166,7 +169,7 @@ Test(step, a_decode_step_matches_a_hand_calculation) {
     assert_near(cost.time_s.fixed, time_s, 1e-4);
     assert_near(cost.active_j.fixed, 100 * time_s + 15.01e9 * 100e-12 + 1.501e12 * 1e-12, 1e-4);
     assert_near(cost.time_s.per_token, hypot(131072 / 1e12, 32 * 4 * 4096 / 100e12), 1e-9);
-    cr_assert_eq(cost.time_s.per_window_token, 0);
+    cr_assert_eq(cost.time_s.per_edge_token[EDGE_WINDOW], 0);
 }
 
 Test(step, two_cards_halve_the_matrices_and_pay_for_their_all_reduces) {
@@ -193,7 +196,7 @@ Test(step, windowed_layers_and_an_fp8_cache_change_the_cost_of_context) {
     Deployment deployment = bare_deployment("gemma-3-12b", 1);
     StepWork work;
     const Affine time_s = top_cost(&deployment, decode(1), &work).time_s;
-    assert_near(time_s.per_window_token / time_s.per_token, 40.0 / 8, 1e-9);
+    assert_near(time_s.per_edge_token[EDGE_WINDOW] / time_s.per_token, 40.0 / 8, 1e-9);
     deployment.kv_format = KV_FORMAT_FP8;
     assert_near(top_cost(&deployment, decode(1), &work).time_s.per_token, time_s.per_token / 2,
                 1e-3);

@@ -29,13 +29,11 @@ static void check_steps(void *user, int32_t pool_index, const Step *step, const 
     const PoolConfig *pool = &config->pools[pool_index];
     const Deployment *deployment = &pool->deployment;
     const Gpu *gpu = &deployment->gpu;
-    const LlmParameters parameters = llm_parameters(&deployment->llm);
-    const double always_used =
-        (parameters.attention + parameters.feed_forward) / (double)pool->tensor_parallel_size;
-    const double full_layers_share = (double)pool->kv.full_layers / (double)deployment->llm.layers;
-    const double least_bytes = always_used / 2 + (double)step->context *
-                                                     deployment_kv_bytes_per_token(deployment) *
-                                                     full_layers_share;
+    const LayerCosts costs = deployment_layer_costs(deployment);
+    double always_used = 0;
+    for (int part = 0; part < PART_EXPERTS; part++)
+        always_used += layer_costs_part(&costs, (ModelPart)part).stored;
+    const double least_bytes = always_used / 2 + (double)step->context * costs.whole.cache_bytes;
     const double most_flops =
         1e12 * gpu->dense_bf16_tflops * fmax(gpu->fp8_speedup, gpu->fp4_speedup);
     require(trial, ticks_to_s(leap->first.ticks) >= least_bytes / gpu->bandwidth_bytes_per_s);

@@ -42,9 +42,13 @@ static void record_steps(void *user, int32_t pool, const Step *step, const Leap 
                          int64_t steps) {
     (void)pool;
     const double advance = leap->advance * (double)(steps - 1) / 2; // at the middle step
+    double edge_contexts[EDGE_COUNT];
+    for (int edge = 0; edge < EDGE_COUNT; edge++)
+        edge_contexts[edge] =
+            (double)step->edge_contexts[edge] + advance * step->edge_decoders[edge];
     step_profile_add(((Recorder *)user)->profile, &step->shape,
-                     (double)step->context + advance * step->decoders,
-                     (double)step->window_context + advance * step->window_decoders, (double)steps);
+                     (double)step->context + advance * step->decoders, edge_contexts,
+                     (double)steps);
 }
 
 static void forget_steps(void *user) {

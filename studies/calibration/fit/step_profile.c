@@ -7,7 +7,7 @@
 #include <math.h>
 
 void step_profile_add(StepProfile *profile, const StepShape *shape, double context,
-                      double window_context, double steps) {
+                      const double *edge_contexts, double steps) {
     const double size = BINS_PER_OCTAVE * log2((double)GREATER(shape->tokens, 1));
     StepBin *bin = &profile->bins[shape->prompts ? STEPS_PROMPT : STEPS_DECODE]
                                  [LESSER((int)size, BINS_PER_KIND - 1)];
@@ -17,9 +17,13 @@ void step_profile_add(StepProfile *profile, const StepShape *shape, double conte
     bin->prompts += steps * (double)shape->prompts;
     bin->sampled_tokens += steps * (double)shape->sampled_tokens;
     bin->attention_pairs += steps * shape->attention_pairs;
-    bin->window_attention_pairs += steps * shape->window_attention_pairs;
+    bin->expert_tokens +=
+        steps * (double)(shape->expert_tokens ? shape->expert_tokens : shape->tokens);
     bin->context += steps * context;
-    bin->window_context += steps * window_context;
+    for (int edge = 0; edge < EDGE_COUNT; edge++) {
+        bin->edge_pairs[edge] += steps * shape->edge_pairs[edge];
+        bin->edge_contexts[edge] += steps * edge_contexts[edge];
+    }
 }
 
 double step_profile_mean_context(const StepProfile *profile) {
@@ -44,24 +48,26 @@ typedef struct {
     ClockTerms lock_terms;
     double idle_j; // of the steps priced so far
     StepWork work;
-    double context, window_context;
+    double context, edge_contexts[EDGE_COUNT];
 } Pricer;
 
 static void take_mean_step(Pricer *pricer, const StepBin *bin) {
-    const StepShape shape = {.tokens = llround(bin->tokens / bin->steps),
-                             .sequences = llround(bin->sequences / bin->steps),
-                             .prompts = llround(bin->prompts / bin->steps),
-                             .sampled_tokens = llround(bin->sampled_tokens / bin->steps),
-                             .attention_pairs = bin->attention_pairs / bin->steps,
-                             .window_attention_pairs = bin->window_attention_pairs / bin->steps};
+    StepShape shape = {.tokens = llround(bin->tokens / bin->steps),
+                       .sequences = llround(bin->sequences / bin->steps),
+                       .prompts = llround(bin->prompts / bin->steps),
+                       .sampled_tokens = llround(bin->sampled_tokens / bin->steps),
+                       .attention_pairs = bin->attention_pairs / bin->steps,
+                       .expert_tokens = llround(bin->expert_tokens / bin->steps)};
+    for (int edge = 0; edge < EDGE_COUNT; edge++) {
+        shape.edge_pairs[edge] = bin->edge_pairs[edge] / bin->steps;
+        pricer->edge_contexts[edge] = bin->edge_contexts[edge] / bin->steps;
+    }
     step_work(pricer->model, &shape, &pricer->work);
     pricer->context = bin->context / bin->steps;
-    pricer->window_context = bin->window_context / bin->steps;
 }
 
 static double value_of(const Pricer *pricer, Affine figure) {
-    return figure.fixed + figure.per_token * pricer->context +
-           figure.per_window_token * pricer->window_context;
+    return affine_at(&figure, pricer->context, pricer->edge_contexts);
 }
 
 static double idle_at(const Pricer *pricer, double mhz) {

@@ -10,8 +10,8 @@ enum { BINS_PER_OCTAVE = 2, BINS_PER_KIND = 24 * BINS_PER_OCTAVE };
 
 // Sums over the steps of one kind and of about one size.
 typedef struct {
-    double steps, tokens, sequences, prompts, sampled_tokens;
-    double attention_pairs, window_attention_pairs, context, window_context;
+    double steps, tokens, sequences, prompts, sampled_tokens, expert_tokens;
+    double attention_pairs, edge_pairs[EDGE_COUNT], context, edge_contexts[EDGE_COUNT];
 } StepBin;
 
 // Starts zeroed.
@@ -30,9 +30,9 @@ typedef struct {
     double context_w; // the mean over all steps
 } ProfilePrice;
 
-// `context` and `window_context` are the means over those steps.
+// `context` and `edge_contexts` are the means over those steps.
 void step_profile_add(StepProfile *profile, const StepShape *shape, double context,
-                      double window_context, double steps);
+                      const double *edge_contexts, double steps);
 // The mean context of one sequence; NaN without steps.
 double step_profile_mean_context(const StepProfile *profile);
 // Empties the bins that take almost none of the time, so that the rest are quick to price.
