@@ -77,10 +77,13 @@ static const char *const kind_words[MODEL_KIND_COUNT] = {"dense models", "mixtur
                                                          "hybrid models"};
 
 static void add_errors(const ErrorCase *errors, Text *text) {
-    static const char *const whose[] = {"the fitted", "unseen runs of", "unseen",
-                                        "an unseen lab's"};
     const Misfit *misfit = &errors->misfit;
-    text_add(text, " Median error on %s %s:", whose[errors->left_out], kind_words[errors->kind]);
+    if (errors->left_out == LEFT_OUT_NOTHING || errors->left_out == LEFT_OUT_ROWS)
+        text_add(text, " Median error on %s rows:", errors->left_out ? "unseen" : "the fitted");
+    else
+        text_add(text, " Median error on %s %s:",
+                 errors->left_out == LEFT_OUT_LAB ? "a new lab's" : "new",
+                 kind_words[errors->kind]);
     add_error(text, "time", misfit->time_median, misfit->time_p90);
     text_add(text, ",");
     add_error(text, "energy", misfit->energy_median, misfit->energy_p90);
