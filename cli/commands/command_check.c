@@ -6,6 +6,9 @@
 #include "studies/check/check_document.h"
 #include "studies/check/judge.h"
 #include "studies/check/junit.h"
+#include "studies/check/matching.h"
+#include "studies/check/seeds.h"
+#include "studies/compare/compare.h"
 
 #include <sys/stat.h>
 
@@ -14,7 +17,8 @@ typedef struct {
     const char *baseline, *against;
     bool updates;
     Suite suite, old_side;
-    json_t *records;
+    Reference reference;
+    int64_t seeds;
     Notes warnings;
 } Check;
 
@@ -27,6 +31,10 @@ static bool check_flags(const Check *check, Error *error) {
         return FAIL(error, "--baseline and --against each give the earlier figures; keep one");
     if (check->updates && !check->baseline)
         return FAIL(error, "--update rewrites a baseline; name it with --baseline FILE");
+    for (const char *const *flag = (const char *const[]){"accept", "seeds", NULL}; *flag; flag++)
+        if (invocation_value(check->invocation, *flag) && !check->baseline && !check->against)
+            return FAIL(error, "--%s has no effect without --baseline or --against; add one",
+                        *flag);
     if (check->against && stat(check->against, &status) != 0)
         return FAIL(error, "--against: there is no %s; name the folder of the old scenarios",
                     check->against);
@@ -93,49 +101,68 @@ static bool read_baseline(Check *check, Error *error) {
         return true;
     if (check->updates && !baseline_may_replace(check->baseline, error))
         return FAIL_AT(error, "--baseline");
-    check->records = baseline_read(check->baseline, error);
+    check->reference.records = baseline_read(check->baseline, error);
     struct stat status;
-    if (!check->records && check->updates && stat(check->baseline, &status) == 0 && status.st_size)
+    if (!check->reference.records && check->updates && stat(check->baseline, &status) == 0 &&
+        status.st_size)
         notes_add(&check->warnings, "%s is damaged, so what has moved since cannot be shown.",
                   check->baseline);
-    return check->records || check->updates || FAIL_AT(error, "--baseline");
+    return check->reference.records || check->updates || FAIL_AT(error, "--baseline");
 }
 
-static void take_old_side(Check *check) {
+static bool take_old_side(Check *check, Error *error) {
     suite_skip_bases(&check->old_side);
-    check->records = baseline_of_suite(&check->old_side);
+    check->reference.records = baseline_of_suite(&check->old_side);
     for (size_t i = 0; i < check->old_side.count; i++)
         if (check->old_side.cases[i].verdict == VERDICT_ERROR)
             notes_add(&check->warnings, "The old %s does not run, so it is left out: %s",
                       check->old_side.cases[i].name, check->old_side.cases[i].reason);
+    return json_object_size(check->reference.records) ||
+           FAIL(error, "--against: no scenario in %s runs, so there is nothing to compare with%s%s",
+                check->against, check->warnings.count ? ". " : "",
+                check->warnings.count ? check->warnings.items[0] : "");
+}
+
+static bool take_acceptances(Check *check, Error *error) {
+    const char *pattern = NULL;
+    for (size_t i = 0; (pattern = invocation_value_at(check->invocation, "accept", i)); i++)
+        if (!suite_accept(&check->suite, pattern, error))
+            return FAIL_AT(error, "--accept");
+    return true;
+}
+
+static bool run_all(Check *check, const Parallel *parallel, Error *error) {
+    if (!suite_run(&check->old_side, parallel) || !suite_run(&check->suite, parallel))
+        return FAIL(error, "interrupted");
+    if (check->against && !take_old_side(check, error))
+        return false;
+    suite_match(&check->suite, &check->reference);
+    return take_acceptances(check, error) &&
+           (suite_run_seeds(&check->suite, &check->old_side, check->reference.kind,
+                            (size_t)check->seeds, parallel) ||
+            FAIL(error, "interrupted"));
 }
 
 static bool run_and_judge(Check *check, Error *error) {
     Progress progress = {0};
-    const bool ok = progress_start(&progress, check->invocation, "scenarios", error) &&
-                    ((suite_run(&check->old_side, &progress.parallel) &&
-                      suite_run(&check->suite, &progress.parallel)) ||
-                     FAIL(error, "interrupted"));
+    const bool ok = progress_start(&progress, check->invocation, "runs", error) &&
+                    run_all(check, &progress.parallel, error);
     progress_end(&progress);
-    if (!ok)
-        return false;
-    if (check->against)
-        take_old_side(check);
-    if (check->against && !json_object_size(check->records))
-        return FAIL(error,
-                    "--against: no scenario in %s runs, so there is nothing to compare with%s%s",
-                    check->against, check->warnings.count ? ". " : "",
-                    check->warnings.count ? check->warnings.items[0] : "");
-    suite_judge(&check->suite,
-                check->updates    ? REFERENCE_OUTGOING
-                : check->baseline ? REFERENCE_BASELINE
-                : check->against  ? REFERENCE_OLD_SIDE
-                                  : REFERENCE_NONE,
-                check->records);
-    return true;
+    if (ok)
+        suite_judge(&check->suite, check->reference.kind);
+    return ok;
 }
 
-static ExitStatus status_of(const Suite *suite, Error *error) {
+// A folder that shares no scenario with its baseline has been moved, or renamed throughout.
+static bool is_stranger_to_baseline(const Check *check) {
+    for (size_t i = 0; i < check->suite.count; i++)
+        if (check->suite.cases[i].earlier)
+            return false;
+    return check->reference.kind == REFERENCE_BASELINE && check->suite.has_folder;
+}
+
+static ExitStatus status_of(const Check *check, Error *error) {
+    const Suite *suite = &check->suite;
     for (const Case *each = suite->cases; each < suite->cases + suite->count; each++) {
         if (each->verdict == VERDICT_ERROR) {
             error_set(error, "%s", each->reason);
@@ -144,8 +171,15 @@ static ExitStatus status_of(const Suite *suite, Error *error) {
             return STATUS_BAD_INPUT;
         }
     }
-    if (suite_count(suite, VERDICT_FAILED))
+    if (suite_count_failures(suite))
         return STATUS_FAILED_CHECK;
+    if (is_stranger_to_baseline(check)) {
+        error_set(error,
+                  "nothing was checked against %s, which holds none of these scenarios; name their "
+                  "own baseline, or run --update",
+                  check->baseline);
+        return STATUS_BAD_INPUT;
+    }
     if (suite_count(suite, VERDICT_PASSED))
         return STATUS_DONE;
     error_set(error,
@@ -172,12 +206,13 @@ static bool write_reports(const Check *check, const Document *document, Error *e
 }
 
 static ExitStatus conclude(Check *check, Error *error) {
-    const ExitStatus status = status_of(&check->suite, error);
+    const ExitStatus status = status_of(check, error);
     const bool writes = check->updates && status == STATUS_DONE;
-    if (writes && !baseline_write(&check->suite, check->baseline, error))
+    if (writes && !baseline_update(&check->suite, &check->reference, error))
         return STATUS_BAD_INPUT;
     Document document = {0};
-    check_describe(&check->suite, writes ? check->baseline : NULL, &document);
+    check_describe(&check->suite, check->reference.kind, writes ? check->baseline : NULL,
+                   &document);
     notes_add_all(&document.warnings, &check->warnings);
     if (check->updates && !writes)
         notes_add(&document.remarks, "%s is left as it was, since not every scenario passes.",
@@ -195,15 +230,22 @@ static ExitStatus run_check(Invocation *invocation, Error *error) {
     Check check = {.invocation = invocation,
                    .baseline = invocation_value(invocation, "baseline"),
                    .against = invocation_value(invocation, "against"),
-                   .updates = invocation_value(invocation, "update") != NULL};
-    const bool ok = check_flags(&check, error) && gather(&check, error) &&
-                    check_writable(invocation, "junit", error) &&
+                   .updates = invocation_value(invocation, "update") != NULL,
+                   .seeds = USUAL_SEEDS};
+    check.reference = (Reference){.kind = check.updates    ? REFERENCE_OUTGOING
+                                          : check.baseline ? REFERENCE_BASELINE
+                                          : check.against  ? REFERENCE_OLD_SIDE
+                                                           : REFERENCE_NONE,
+                                  .path = check.baseline};
+    const bool ok = check_flags(&check, error) &&
+                    invocation_integer(invocation, "seeds", 1, MOST_SEEDS, &check.seeds, error) &&
+                    gather(&check, error) && check_writable(invocation, "junit", error) &&
                     check_writable(invocation, "markdown", error) && read_baseline(&check, error) &&
                     run_and_judge(&check, error);
     const ExitStatus status = ok ? conclude(&check, error) : STATUS_BAD_INPUT;
     suite_free(&check.suite);
     suite_free(&check.old_side);
-    json_decref(check.records);
+    json_decref(check.reference.records);
     notes_free(&check.warnings);
     return status;
 }
@@ -221,8 +263,14 @@ const Command command_check = {
     .options =
         (const Option[]){
             {"baseline", "FILE", .help = "Fail if a guarded metric is worse than it is here"},
-            {"update", NULL, .help = "Rewrite the baseline from these scenarios"},
+            {"update", NULL,
+             .help = "Accept these scenarios' changes, and store them in the baseline"},
             {"against", "OLD_FOLDER", .help = "Run these as the baseline, with the same flags"},
+            {"accept", "SCENARIO", .repeats = true,
+             .help =
+                 "Let its changes pass, though not a broken bound; may repeat, or be a pattern"},
+            {"seeds", "N",
+             .help = "Runs of a scenario that has changed, where anything is random (10)"},
             {"junit", "FILE", .help = "Also write the result as JUnit XML"},
             {"markdown", "FILE", .help = "Also write it as Markdown, for a pull request"},
             OPTION_JOBS,

@@ -3,8 +3,10 @@
 #include "base/input.h"
 #include "base/output_file.h"
 #include "base/stored_format.h"
+#include "studies/check/matching.h"
 #include "studies/check/record.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -74,14 +76,31 @@ bool baseline_may_replace(const char *path, Error *error) {
     return ok;
 }
 
-bool baseline_write(const Suite *suite, const char *path, Error *error) {
+// A case takes the place of its earlier record. The others stay, unless their files are gone.
+static json_t *updated_records(const Suite *suite, const Reference *reference) {
+    json_t *records = reference->records ? json_copy(reference->records) : json_object();
+    for (const Case *each = suite->cases; each != suite->cases + suite->count; each++)
+        if (each->verdict == VERDICT_REMOVED || each->is_renamed)
+            json_object_del(records, each->earlier_name);
+    for (const Case *each = suite->cases; each != suite->cases + suite->count; each++) {
+        if (!each->record || each->verdict == VERDICT_SKIPPED)
+            continue;
+        char *name = matching_name_to_store(each, reference);
+        matching_put_file(each, reference);
+        json_put(records, name, json_incref(each->record));
+        free(name);
+    }
+    return records;
+}
+
+bool baseline_update(const Suite *suite, const Reference *reference, Error *error) {
     OutputFile file;
-    if (!output_file_open(&file, path, error))
+    if (!output_file_open(&file, reference->path, error))
         return false;
     json_t *root = json_object();
     json_put(root, "format", json_string(BASELINE_FORMAT));
     json_put(root, "schema", json_integer(stored_format_schema(&baseline_format)));
-    json_put(root, "scenarios", baseline_of_suite(suite));
+    json_put(root, "scenarios", updated_records(suite, reference));
     json_dumpf(root, file.stream, JSON_INDENT(1) | JSON_REAL_PRECISION(17) | JSON_ENSURE_ASCII);
     putc('\n', file.stream);
     json_decref(root);

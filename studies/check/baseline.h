@@ -14,5 +14,5 @@ json_t *baseline_of_suite(const Suite *suite);
 // Whether writing there would replace nothing but a baseline, even a damaged one, but not a later
 // release's.
 bool baseline_may_replace(const char *path, Error *error);
-// Leaves the old file if it fails.
-bool baseline_write(const Suite *suite, const char *path, Error *error);
+// Writes the records of a judged suite over the reference's. Leaves the old file if it fails.
+bool baseline_update(const Suite *suite, const Reference *reference, Error *error);

@@ -1,5 +1,6 @@
 #include "studies/check/check_document.h"
 
+#include "base/memory.h"
 #include "studies/check/judge.h"
 
 #include <math.h>
@@ -9,9 +10,18 @@ static bool is_judged(const Case *each) {
     return each->verdict == VERDICT_PASSED || each->verdict == VERDICT_FAILED;
 }
 
-// A broken tolerance passes only while the baseline is being rewritten.
 static const char *result_of(const Case *each, const Assertion *assertion) {
-    return assertion->holds ? "ok" : each->verdict == VERDICT_FAILED ? "FAILED" : "moved";
+    if (assertion->holds)
+        return assertion->is_noise ? "noise" : "ok";
+    return assertion_fails(each, assertion) ? "FAILED" : "moved";
+}
+
+// The caller frees it.
+static char *first_failure(const Case *each) {
+    for (size_t i = 0; i < each->assertion_count; i++)
+        if (assertion_fails(each, &each->assertions[i]))
+            return assertion_text(&each->assertions[i]);
+    return memory_copy_text(each->objections.count ? each->objections.items[0] : each->reason);
 }
 
 static const Assertion *first_broken(const Case *each) {
@@ -43,15 +53,43 @@ static void set_answer(const Suite *suite, const char *updated, Document *docume
     if (updated)
         text_add(&text, " %s now holds these figures.", updated);
     for (const Case *each = suite->cases; each < suite->cases + suite->count; each++) {
-        if (each->verdict != VERDICT_FAILED)
+        if (!case_fails(each))
             continue;
-        char *failure = assertion_text(first_broken(each));
+        char *failure = first_failure(each);
         text_add(&text, " In %s, %s.", each->name, failure);
         free(failure);
         break;
     }
     document_set_answer(document, "%s", text_chars(&text));
     text_free(&text);
+}
+
+// Whether accepting its change would be enough.
+static bool awaits_acceptance(const Case *each) {
+    for (size_t i = 0; i < each->assertion_count; i++)
+        if (!each->assertions[i].holds && !each->assertions[i].is_of_baseline)
+            return false;
+    return case_fails(each);
+}
+
+static bool has_accepted_change(const Case *each) {
+    return each->is_accepted &&
+           (each->verdict == VERDICT_REMOVED ||
+            (each->verdict == VERDICT_PASSED && (each->objections.count || first_broken(each))));
+}
+
+static void add_how_to_accept(const Suite *suite, ReferenceKind kind, Document *document) {
+    Text flags = {0};
+    for (const Case *each = suite->cases; each < suite->cases + suite->count; each++)
+        if (awaits_acceptance(each))
+            text_add_shell_word(&flags, flags.length ? " --accept " : "--accept ", each->name);
+    if (flags.length) {
+        document_add(document, BLOCK_PARAGRAPH, "If the change is meant, accept it by adding:")
+            ->stands_apart = true;
+        document_add(document, BLOCK_CODE, "%s",
+                     kind == REFERENCE_BASELINE ? "--update" : flags.chars);
+    }
+    text_free(&flags);
 }
 
 static void add_summary(const Suite *suite, Document *document) {
@@ -61,7 +99,10 @@ static void add_summary(const Suite *suite, Document *document) {
         const bool is_new = each->is_added && each->verdict != VERDICT_SKIPPED;
         table_add_text(table, "%s", each->name);
         table_add_number(table, is_judged(each) ? (double)each->assertion_count : NAN);
-        table_add_text(table, "%s%s%s%s", is_new ? "added, " : "",
+        table_add_text(table, "%s%s%s%s%s", is_new ? "added, " : "",
+                       has_accepted_change(each)          ? "accepted, "
+                       : each->verdict == VERDICT_REMOVED ? "FAILED, "
+                                                          : "",
                        each->verdict == VERDICT_FAILED ? "FAILED" : verdict_names[each->verdict],
                        each->reason ? ": " : "", each->reason ? each->reason : "");
     }
@@ -100,7 +141,12 @@ static void add_details(const Case *each, bool is_alone, Document *document) {
         !(is_alone || first_broken(each) || has_moved(each)))
         return;
     const bool has_before = each->assertions[each->assertion_count - 1].is_of_baseline;
-    Table *table = &document_add(document, BLOCK_TABLE, "%s", each->name)->table;
+    Table *table =
+        each->paired_seeds > 1
+            ? &document_add(document, BLOCK_TABLE, "%s (before and now are means of %zu seeds)",
+                            each->name, each->paired_seeds)
+                   ->table
+            : &document_add(document, BLOCK_TABLE, "%s", each->name)->table;
     if (has_before)
         table_add_columns(table, "Metric", "before", "now", "change", "limit", "", NULL);
     else
@@ -110,6 +156,9 @@ static void add_details(const Case *each, bool is_alone, Document *document) {
 }
 
 static void add_notes(const Case *each, Document *document) {
+    for (size_t i = 0; i < each->objections.count; i++)
+        notes_add(&document->remarks, "%s: %s: %s.", each->name,
+                  each->is_accepted ? "Accepted" : "Not accepted", each->objections.items[i]);
     for (size_t i = 0; i < each->remarks.count; i++)
         notes_add(&document->remarks, "%s: %s", each->name, each->remarks.items[i]);
     if (each->verdict == VERDICT_FAILED)
@@ -129,6 +178,8 @@ static json_t *json_from_assertion(const Assertion *assertion) {
     json_put(object, "low", json_from_number(assertion->bound.low));
     json_put(object, "high", json_from_number(assertion->bound.high));
     json_put(object, "passed", json_boolean(assertion->holds));
+    json_put(object, "within_noise", json_boolean(assertion->is_noise));
+    json_put(object, "seeds", json_integer((json_int_t)GREATER(assertion->seeds, 1)));
     json_put(object, "message", json_from_text(message));
     free(subject);
     free(message);
@@ -143,6 +194,8 @@ static json_t *json_from_case(const Case *each) {
     json_put(object, "result", json_string(verdict_names[each->verdict]));
     json_put(object, "added", json_boolean(each->is_added && each->verdict != VERDICT_SKIPPED));
     json_put(object, "reason", each->reason ? json_from_text(each->reason) : json_null());
+    json_put(object, "accepted", json_boolean(has_accepted_change(each)));
+    json_put(object, "loosened", json_from_notes(&each->objections));
     json_put(object, "checks", checks);
     return object;
 }
@@ -152,8 +205,7 @@ static json_t *json_from_suite(const Suite *suite) {
     for (size_t i = 0; i < suite->count; i++)
         json_array_append_new(cases, json_from_case(&suite->cases[i]));
     json_put(report, "passed",
-             json_boolean(suite_count(suite, VERDICT_PASSED) &&
-                          !suite_count(suite, VERDICT_FAILED) &&
+             json_boolean(suite_count(suite, VERDICT_PASSED) && !suite_count_failures(suite) &&
                           !suite_count(suite, VERDICT_ERROR)));
     json_put(report, "scenarios", cases);
     return report;
@@ -179,6 +231,16 @@ static void add_csv_row(const Case *each, const Assertion *assertion, Table *tab
     free(subject);
 }
 
+static void add_csv_objection(const Case *each, const char *objection, Table *table) {
+    table_add_text(table, "%s", each->name);
+    table_add_text(table, "%s", "");
+    table_add_text(table, "loosened");
+    for (int i = 0; i < 4; i++)
+        table_add_number(table, NAN);
+    table_add_text(table, "%s", verdict_names[each->verdict]);
+    table_add_text(table, "%s", objection);
+}
+
 static void fill_csv(const Suite *suite, Table *table) {
     table_add_columns(table, "scenario", "metric", "kind", "value", "baseline", "low", "high",
                       "result", "note", NULL);
@@ -187,10 +249,13 @@ static void fill_csv(const Suite *suite, Table *table) {
             add_csv_row(each, NULL, table);
         for (size_t i = 0; is_judged(each) && i < each->assertion_count; i++)
             add_csv_row(each, &each->assertions[i], table);
+        for (size_t i = 0; i < each->objections.count; i++)
+            add_csv_objection(each, each->objections.items[i], table);
     }
 }
 
-void check_describe(const Suite *suite, const char *updated, Document *document) {
+void check_describe(const Suite *suite, ReferenceKind kind, const char *updated,
+                    Document *document) {
     document_set_title(document, "fleetwatt check");
     set_answer(suite, updated, document);
     if (suite->count > 1 || suite->cases->reason)
@@ -199,6 +264,7 @@ void check_describe(const Suite *suite, const char *updated, Document *document)
         add_details(&suite->cases[i], suite->count == 1, document);
         add_notes(&suite->cases[i], document);
     }
+    add_how_to_accept(suite, kind, document);
     document->json = json_from_suite(suite);
     fill_csv(suite, &document->csv);
 }

@@ -5,4 +5,5 @@
 #include "studies/check/suite.h"
 
 // `updated` is the baseline that was rewritten from this suite, or NULL.
-void check_describe(const Suite *suite, const char *updated, Document *document);
+void check_describe(const Suite *suite, ReferenceKind kind, const char *updated,
+                    Document *document);

@@ -1,15 +1,13 @@
 #include "studies/check/judge.h"
 
 #include "base/memory.h"
+#include "studies/check/causes.h"
+#include "studies/check/gate.h"
 #include "studies/check/record.h"
-#include "studies/check/rules.h"
-#include "studies/trials/settings_diff.h"
+#include "studies/check/regression.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
-
-enum { MOST_NAMED_SETTINGS = 8 };
 
 char *assertion_text(const Assertion *assertion) {
     const Bound *bound = &assertion->bound;
@@ -24,54 +22,80 @@ char *assertion_text(const Assertion *assertion) {
                  metric_shown(id, assertion->before, digits).chars);
         if (!text_equal(change.chars, "-"))
             text_add(&text, " (%s)", change.chars);
+        if (assertion->seeds > 1)
+            text_add(&text, ", as means of %zu seeds", assertion->seeds);
     } else {
         text_add(&text, "%s is %s", subject, bound_value_shown(bound, assertion->value).chars);
     }
     text_add(&text, "; the limit is %s", assertion->limit);
+    if (assertion->is_noise)
+        text_add(&text, ", but the change is within the noise between seeds");
     free(subject);
     return text_take(&text);
 }
 
-static bool check_expectation(Case *each, const Expectation *expectation, Error *error) {
-    Assertion assertion = {.bound = expectation->bound, .before = NAN};
-    if (!bound_measure(&assertion.bound, &each->trial.results, &assertion.value, error))
-        return FAIL_AT(error, "%s", expectation->origin);
-    assertion.holds = bound_holds(&assertion.bound, assertion.value);
-    assertion.limit = bound_limit_text(&assertion.bound);
-    *APPEND(each->assertions, each->assertion_count) = assertion;
+// Fails if a line names a part that the run lacks, or a metric that is null.
+static bool check_measurable(const Case *each, const Rules *rules, Error *error) {
+    double value = NAN;
+    for (const Expectation *line = rules->expectations;
+         line != rules->expectations + rules->expectation_count; line++)
+        if (!bound_measure(&line->bound, &each->trial.results, &value, error))
+            return FAIL_AT(error, "%s", line->origin);
+    for (const Tolerance *line = rules->tolerances;
+         line != rules->tolerances + rules->tolerance_count; line++)
+        if (!isnan(line->amount) &&
+            !bound_measure(&(Bound){.metric = line->metric}, &each->trial.results, &value, error))
+            return FAIL_AT(error, "%s", line->origin);
     return true;
 }
 
-// A guarded metric that has turned null fails: removing the SLO must not make attainment pass.
-static bool check_tolerance(Case *each, const Tolerance *tolerance, const json_t *record,
-                            Error *error) {
-    const double before = record_metric(record, &tolerance->metric);
-    Assertion assertion = {
-        .bound = tolerance_bound(tolerance, before), .is_of_baseline = true, .before = before};
-    if (isnan(tolerance->amount))
-        return true;
-    if (!bound_measure(&assertion.bound, &each->trial.results, &assertion.value, error) &&
-        tolerance->origin)
-        return FAIL_AT(error, "%s", tolerance->origin);
-    if (isnan(before)) {
-        if (record && !isnan(assertion.value))
-            notes_add(&each->remarks, "%s has no earlier value, so it is not guarded yet.",
-                      metric_name(&tolerance->metric).chars);
-        return true;
+static void check_expectations(Case *each, const Rules *rules) {
+    for (size_t i = 0; i < rules->expectation_count; i++) {
+        Assertion assertion = {.bound = rules->expectations[i].bound, .before = NAN};
+        bound_measure(&assertion.bound, &each->trial.results, &assertion.value, &(Error){0});
+        assertion.holds = bound_holds(&assertion.bound, assertion.value);
+        assertion.limit = bound_limit_text(&assertion.bound);
+        *APPEND(each->assertions, each->assertion_count) = assertion;
     }
-    assertion.holds = bound_holds(&assertion.bound, assertion.value);
-    assertion.limit = tolerance_text(tolerance);
-    *APPEND(each->assertions, each->assertion_count) = assertion;
+}
+
+// A base may hold rules that only those that extend it can meet. Alone it then has no bounds.
+static bool read_rules(Case *each, Rules *rules, Error *error) {
+    if (!rules_read(&each->scenario, rules, error))
+        return false;
+    if (check_measurable(each, rules, error))
+        return true;
+    if (!each->is_extended)
+        return false;
+    rules->expectation_count = 0;
+    json_array_clear(json_object_get(each->record, section_names[SECTION_EXPECT]));
     return true;
 }
 
-static bool apply_rules(Case *each, const json_t *record, Error *error) {
+// The first release did not record the gate, so there it is taken to be unchanged.
+static bool compare_with_earlier(Case *each, const Rules *now, Error *error) {
+    const bool has_gate = !record_is_of_first_release(each->earlier);
+    Scenario lines = {0};
+    Rules earlier;
+    record_gate(each->earlier, &lines);
+    const bool ok = rules_read(&lines, &earlier, error);
+    if (ok) {
+        gate_compare_bounds(each, &earlier, now);
+        regression_check(each, has_gate ? &earlier : now, now);
+        if (has_gate)
+            gate_compare_conditions(each);
+    }
+    rules_free(&earlier);
+    scenario_free(&lines);
+    return ok;
+}
+
+static bool apply_rules(Case *each, Error *error) {
     Rules rules;
-    bool ok = rules_read(&each->scenario, &rules, error);
-    for (size_t i = 0; ok && i < rules.expectation_count; i++)
-        ok = check_expectation(each, &rules.expectations[i], error);
-    for (size_t i = 0; ok && i < rules.tolerance_count; i++)
-        ok = check_tolerance(each, &rules.tolerances[i], record, error);
+    bool ok = read_rules(each, &rules, error);
+    if (ok)
+        check_expectations(each, &rules);
+    ok = ok && (!each->earlier || compare_with_earlier(each, &rules, error));
     rules_free(&rules);
     return ok;
 }
@@ -83,137 +107,103 @@ static size_t count_broken(const Case *each, bool of_baseline) {
     return count;
 }
 
-static void remark_on_settings(Case *each, const json_t *record) {
-    const json_t *before = json_object_get(record, "settings");
-    const json_t *now = json_object_get(each->record, "settings");
-    Notes keys = {0};
-    Text text = {0};
-    settings_diff(before, now, &keys);
-    for (size_t i = 0; i < LESSER(keys.count, MOST_NAMED_SETTINGS); i++) {
-        char *from = setting_shown(before, keys.items[i]), *to = setting_shown(now, keys.items[i]);
-        text_add(&text, "%s%s from %s to %s", i ? ", " : "", keys.items[i], from, to);
-        free(from);
-        free(to);
-    }
-    if (keys.count > MOST_NAMED_SETTINGS)
-        text_add(&text, ", and %zu more", keys.count - MOST_NAMED_SETTINGS);
-    if (keys.count)
-        notes_add(&each->remarks, "Settings changed: %s.", text_chars(&text));
-    text_free(&text);
-    notes_free(&keys);
+static void remark_on(Case *each, const char *lead, const Notes *phrases) {
+    char *text = phrases_joined(phrases);
+    if (phrases->count)
+        notes_add(&each->remarks, "%s %s.", lead, text);
+    free(text);
 }
 
-static void weigh_origins(Case *each, ReferenceKind kind, const json_t *record) {
-    Text origins = {0};
-    record_describe_origins(record, each->record, &origins);
-    if (origins.length && kind == REFERENCE_BASELINE && count_broken(each, true))
-        case_close(each, VERDICT_ERROR,
-                   "the baseline was made with %s, so what moved need not be a regression; run "
-                   "--update on the old scenarios first, or use --against OLD_FOLDER",
-                   origins.chars);
-    else if (origins.length)
-        notes_add(&each->remarks, "The earlier figures were made with %s.", origins.chars);
-    text_free(&origins);
+static void doubt(Case *each, const char *lead, const Notes *phrases, const char *sequel) {
+    char *text = phrases_joined(phrases);
+    case_close(each, VERDICT_ERROR, "%s %s, %s", lead, text, sequel);
+    free(text);
 }
 
-static bool has_expectations(const Scenario *scenario) {
-    for (size_t i = 0; i < scenario->count; i++)
-        if (scenario->assignments[i].kind == SECTION_EXPECT)
-            return true;
-    return false;
+#define MADE_WITH "the baseline was made with"
+#define APART "run --update on the old scenarios first, or use --against OLD_FOLDER"
+
+// An upgrade can move the figures either way, so it can also hide a regression.
+static void doubt_baseline(Case *each, const Causes *causes) {
+    const bool has_moved = count_broken(each, true) > 0;
+    if (causes->program.count && (causes->settings.count || causes->scripts.count))
+        doubt(each, MADE_WITH, &causes->program,
+              "and the scenario has changed too, so the two cannot be told apart; " APART);
+    else if (causes->inputs.count && has_moved)
+        doubt(each, MADE_WITH, &causes->inputs, "so what moved need not be a regression; " APART);
+    else if (causes->program.count && has_moved)
+        doubt(
+            each, MADE_WITH, &causes->program,
+            "and the scenario is unchanged, so what moved is no regression of yours; run --update");
 }
 
-static void skip_if_base(Case *each) {
-    if (each->is_extended && !has_expectations(&each->scenario))
+static void weigh_causes(Case *each, ReferenceKind kind, const Causes *causes) {
+    remark_on(each, "Settings changed:", &causes->settings);
+    remark_on(each, "Files changed:", &causes->scripts);
+    remark_on(each, "The earlier figures were made with", &causes->inputs);
+    remark_on(each, "The earlier figures were made with", &causes->program);
+    if (kind == REFERENCE_BASELINE && !each->is_accepted)
+        doubt_baseline(each, causes);
+}
+
+static void give_verdict(Case *each, ReferenceKind kind) {
+    const bool is_worse = count_broken(each, true) || each->objections.count;
+    const bool is_idle = !each->assertion_count && kind != REFERENCE_OUTGOING;
+    if (count_broken(each, false) || (is_worse && !each->is_accepted))
+        each->verdict = VERDICT_FAILED;
+    else if (is_idle && each->is_extended && !each->earlier)
         case_close(each, VERDICT_SKIPPED, "only a base for others");
-    else if (each->is_extended && each->verdict == VERDICT_ERROR)
+    else if (is_idle && each->is_added)
+        case_close(each, VERDICT_UNCHECKED, "no earlier figures, and no [expect]");
+    else if (is_idle)
+        case_close(each, VERDICT_ERROR, "nothing to check: add bounds under [expect], or %s",
+                   each->earlier ? "guard a metric under [tolerance]" : "give --baseline FILE");
+}
+
+static void judge_run(Case *each, ReferenceKind kind) {
+    Error error;
+    if (!apply_rules(each, &error)) {
+        case_close(each, VERDICT_ERROR, "%s", error.message);
+        return;
+    }
+    Causes causes = {0};
+    if (each->earlier)
+        causes_find(each, &causes);
+    if (causes.edited_input && (causes.settings.count || causes.scripts.count))
+        notes_add(&each->objections,
+                  "%s was edited along with the scenario, and may hide what that costs",
+                  causes.edited_input);
+    give_verdict(each, kind);
+    weigh_causes(each, kind, &causes);
+    causes_free(&causes);
+}
+
+// One that ran before stays guarded when another comes to extend it.
+static void skip_if_base(Case *each) {
+    if (each->is_extended && !each->earlier && each->verdict == VERDICT_ERROR)
         case_close(each, VERDICT_SKIPPED, "only a base for others; alone, %s", each->reason);
 }
 
 void suite_skip_bases(Suite *suite) {
-    for (size_t i = 0; i < suite->count; i++)
-        skip_if_base(&suite->cases[i]);
-}
-
-static void judge_run(Case *each, ReferenceKind kind, const json_t *record) {
-    Error error;
-    each->is_added = kind != REFERENCE_NONE && !record;
-    if (!apply_rules(each, record, &error)) {
-        case_close(each, VERDICT_ERROR, "%s", error.message);
-        return;
-    }
-    if (count_broken(each, false) || (count_broken(each, true) && kind != REFERENCE_OUTGOING))
-        each->verdict = VERDICT_FAILED;
-    else if (!each->assertion_count && each->is_added && kind != REFERENCE_OUTGOING)
-        case_close(each, VERDICT_UNCHECKED, "no earlier figures, and no [expect]");
-    else if (!each->assertion_count && kind != REFERENCE_OUTGOING)
-        case_close(each, VERDICT_ERROR, "nothing to check: add bounds under [expect], or %s",
-                   record ? "guard a metric under [tolerance]" : "give --baseline FILE");
-    if (record) {
-        remark_on_settings(each, record);
-        weigh_origins(each, kind, record);
+    for (Case *each = suite->cases; each != suite->cases + suite->count; each++) {
+        Rules rules = {0};
+        if (each->record)
+            read_rules(each, &rules, &(Error){0});
+        rules_free(&rules);
+        skip_if_base(each);
     }
 }
 
-// Whether one name is the other, seen from a folder further up.
-static bool is_tail_of(const char *tail, const char *name) {
-    const size_t length = strlen(name), own = strlen(tail);
-    return length > own && text_ends_with(name, tail) && name[length - own - 1] == '/';
-}
-
-static bool suite_has(const Suite *suite, const char *name) {
-    for (size_t i = 0; i < suite->count; i++)
-        if (text_equal(suite->cases[i].name, name))
-            return true;
-    return false;
-}
-
-// The name of the case's record among those not yet claimed, or NULL.
-static const char *find_record(const Suite *suite, const Case *each, json_t *unclaimed,
-                               bool is_only_pair) {
-    if (json_object_get(unclaimed, each->name))
-        return each->name;
-    const char *name = NULL, *found = NULL;
-    const json_t *record = NULL;
-    size_t count = 0;
-    json_object_foreach(unclaimed, name, record) {
-        const bool is_alike = is_tail_of(each->name, name) || is_tail_of(name, each->name);
-        if (is_only_pair || (is_alike && !suite_has(suite, name))) {
-            found = name;
-            count++;
-        }
-    }
-    return count == 1 ? found : NULL;
-}
-
-static void add_removed(Suite *suite, json_t *unclaimed) {
-    const char *name = NULL;
-    const json_t *record = NULL;
-    json_object_foreach(unclaimed, name, record) {
-        Case *removed = APPEND(suite->cases, suite->count);
-        removed->name = memory_copy_text(name);
-        case_close(removed, VERDICT_REMOVED, "was there before, and is not among these");
-    }
-}
-
-void suite_judge(Suite *suite, ReferenceKind kind, const json_t *records) {
-    json_t *unclaimed = records ? json_copy((json_t *)records) : json_object();
-    const bool is_only_pair =
-        suite->count == 1 && !suite->has_folder && json_object_size(unclaimed) == 1;
-    for (size_t i = 0; i < suite->count; i++) {
-        Case *each = &suite->cases[i];
-        const char *name = find_record(suite, each, unclaimed, is_only_pair);
-        const json_t *record = name ? json_object_get(unclaimed, name) : NULL;
+void suite_judge(Suite *suite, ReferenceKind kind) {
+    for (Case *each = suite->cases; each != suite->cases + suite->count; each++) {
+        each->is_added = kind != REFERENCE_NONE && !each->earlier;
+        each->is_accepted |= kind == REFERENCE_OUTGOING;
         if (case_is_open(each))
-            judge_run(each, kind, record);
-        // One that was guarded before stays guarded when another comes to extend it.
-        if (!record)
-            skip_if_base(each);
-        if (name && !text_equal(name, each->name))
-            notes_add(&each->remarks, "The earlier figures are those of '%s'.", name);
-        if (name)
-            json_object_del(unclaimed, name);
+            judge_run(each, kind);
+        skip_if_base(each);
+        if (each->earlier && !text_equal(each->earlier_name, each->name))
+            notes_add(&each->remarks, "The earlier figures are those of '%s'%s.",
+                      each->earlier_name,
+                      each->is_renamed ? ", which seems to have been renamed" : "");
     }
-    add_removed(suite, unclaimed);
-    json_decref(unclaimed);
 }

@@ -34,20 +34,30 @@ static void write_attribute(const char *name, const char *value, FILE *stream) {
     putc('"', stream);
 }
 
+// Otherwise the scenario is one test.
 static bool has_own_tests(const Case *each) {
-    return each->assertion_count && !each->reason;
+    return (each->assertion_count || each->objections.count) && !each->reason;
 }
 
-static bool is_failure(const Case *each, const Assertion *assertion) {
-    return !assertion->holds && each->verdict == VERDICT_FAILED;
+// NULL for a scenario that passed.
+static const char *outcome_of(const Case *each) {
+    if (each->verdict == VERDICT_ERROR)
+        return "error";
+    return case_fails(each) ? "failure" : each->reason ? "skipped" : NULL;
 }
 
 static void add_to_counts(const Case *each, Counts *counts) {
-    counts->tests += has_own_tests(each) ? each->assertion_count : 1;
-    counts->errors += each->verdict == VERDICT_ERROR;
-    counts->skipped += each->reason && each->verdict != VERDICT_ERROR;
+    if (!has_own_tests(each)) {
+        counts->tests++;
+        counts->errors += each->verdict == VERDICT_ERROR;
+        counts->failures += case_fails(each);
+        counts->skipped += each->reason && each->verdict != VERDICT_ERROR && !case_fails(each);
+        return;
+    }
+    counts->tests += each->assertion_count + each->objections.count;
+    counts->failures += each->is_accepted ? 0 : each->objections.count;
     for (size_t i = 0; i < each->assertion_count; i++)
-        counts->failures += is_failure(each, &each->assertions[i]);
+        counts->failures += assertion_fails(each, &each->assertions[i]);
 }
 
 static void open_element(const char *tag, const char *name, const Counts *counts, FILE *stream) {
@@ -78,7 +88,7 @@ static void write_assertion(const Case *each, const Assertion *assertion, FILE *
     char *subject = bound_subject_text(&assertion->bound), *message = assertion_text(assertion);
     char *name = text_format("%s %s", subject,
                              assertion->is_of_baseline ? "against the baseline" : assertion->limit);
-    write_test(each, name, is_failure(each, assertion) ? "failure" : NULL, message, stream);
+    write_test(each, name, assertion_fails(each, assertion) ? "failure" : NULL, message, stream);
     free(subject);
     free(message);
     free(name);
@@ -90,12 +100,11 @@ static void write_case(const Case *each, FILE *stream) {
     open_element("  <testsuite", each->name, &counts, stream);
     for (size_t i = 0; has_own_tests(each) && i < each->assertion_count; i++)
         write_assertion(each, &each->assertions[i], stream);
+    for (size_t i = 0; has_own_tests(each) && i < each->objections.count; i++)
+        write_test(each, each->objections.items[i], each->is_accepted ? NULL : "failure",
+                   each->objections.items[i], stream);
     if (!has_own_tests(each))
-        write_test(each, "scenario",
-                   counts.errors    ? "error"
-                   : counts.skipped ? "skipped"
-                                    : NULL,
-                   each->reason, stream);
+        write_test(each, "scenario", outcome_of(each), each->reason, stream);
     fputs("  </testsuite>\n", stream);
 }
 
@@ -108,4 +117,9 @@ void junit_write(const Suite *suite, FILE *stream) {
     for (size_t i = 0; i < suite->count; i++)
         write_case(&suite->cases[i], stream);
     fputs("</testsuites>\n", stream);
+}
+
+void junit_write_error(const char *message, FILE *stream) {
+    Case check = {.name = "fleetwatt check", .verdict = VERDICT_ERROR, .reason = (char *)message};
+    junit_write(&(Suite){.cases = &check, .count = 1}, stream);
 }

@@ -6,3 +6,5 @@
 #include <stdio.h>
 
 void junit_write(const Suite *suite, FILE *stream);
+// The report of a check that reached no verdict: one test, in error.
+void junit_write_error(const char *message, FILE *stream);

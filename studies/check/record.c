@@ -1,33 +1,69 @@
 #include "studies/check/record.h"
 
 #include "models/catalog.h"
-#include "studies/check/rules.h"
 #include "studies/run/run_data.h"
 #include "studies/trials/fingerprint.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
-// Reports leave out a lone pool or priority, but [tolerance] may name one.
-static void add_guarded(const Scenario *scenario, MetricList *list) {
-    Rules rules;
-    Error unused;
-    rules_read(scenario, &rules, &unused);
-    for (size_t i = 0; i < rules.tolerance_count; i++)
-        metric_list_add(list, rules.tolerances[i].metric);
-    rules_free(&rules);
+static void add_line(json_t *lines, const Assignment *line) {
+    json_array_append_new(
+        lines, json_pack("[oo]", json_from_text(line->key), json_from_text(line->value)));
 }
 
-static json_t *json_from_flat_metrics(const Scenario *scenario, const Trial *trial) {
+static void put_gate(json_t *record, const Scenario *scenario, const Rules *rules) {
+    json_t *expect = json_array(), *tolerance = json_array();
+    for (size_t i = 0; i < rules->expectation_count; i++)
+        add_line(expect, rules->expectations[i].line);
+    for (size_t i = 0; i < scenario->count; i++)
+        if (scenario->assignments[i].kind == SECTION_TOLERANCE)
+            add_line(tolerance, &scenario->assignments[i]);
+    json_put(record, section_names[SECTION_EXPECT], expect);
+    json_put(record, section_names[SECTION_TOLERANCE], tolerance);
+}
+
+void record_gate(const json_t *record, Scenario *lines) {
+    for (SectionKind kind = SECTION_EXPECT; kind <= SECTION_TOLERANCE; kind++) {
+        json_t *stored = json_object_get(record, section_names[kind]);
+        const char *key = NULL, *value = NULL;
+        for (size_t i = 0; i < json_array_size(stored); i++)
+            if (json_unpack(json_array_get(stored, i), "[ss]", &key, &value) == 0)
+                scenario_assign(lines, kind, NULL, key, value, "the earlier scenario");
+    }
+}
+
+static void put_given(json_t *record, const Scenario *scenario) {
+    Notes names = {0};
+    for (const Assignment *each = scenario->assignments;
+         each != scenario->assignments + scenario->count; each++)
+        if (each->kind <= SECTION_SCHEDULE)
+            notes_add(&names, "%s", each->kind == SECTION_SCHEDULE ? "schedule" : each->key);
+    json_put(record, "given", json_from_notes(&names));
+    notes_free(&names);
+}
+
+bool record_gives(const json_t *record, const char *name) {
+    const json_t *names = json_object_get(record, "given");
+    for (size_t i = 0; json_is_string(json_array_get(names, i)); i++)
+        if (text_equal(json_string_value(json_array_get(names, i)), name))
+            return true;
+    return false;
+}
+
+// Reports leave out a lone pool or priority, but [tolerance] may name one.
+static void put_metrics(json_t *record, const Trial *trial, const Rules *rules) {
     json_t *metrics = json_object();
     MetricList list = {0};
     metric_list_add_results(&list, &trial->results);
-    add_guarded(scenario, &list);
+    for (size_t i = 0; i < rules->tolerance_count; i++)
+        metric_list_add(&list, rules->tolerances[i].metric);
     for (size_t i = 0; i < list.count; i++)
         json_put(metrics, metric_name(&list.items[i]).chars,
                  json_from_number(trial_metric(trial, &list.items[i])));
     metric_list_free(&list);
-    return metrics;
+    json_put(record, "metrics", metrics);
 }
 
 static bool put_traces(json_t *record, const SimConfig *config, const Spools *spools,
@@ -46,12 +82,11 @@ static bool put_traces(json_t *record, const SimConfig *config, const Spools *sp
     return true;
 }
 
-// A trace is hashed apart. A vLLM file only gives settings, which are what a check judges.
+// Traces, cards, models and engines are hashed apart.
 static bool put_file(json_t *files, const char *key, const char *path, Error *error) {
-    const char *name = field_of_key(key)->name;
+    const Field *field = field_of_key(key);
     uint64_t hash = HASH_START;
-    if (text_equal(name, "trace") || text_equal(name, VLLM_CONFIG) ||
-        setting_names_catalog_entry(field_of_key(key)))
+    if (text_equal(field->name, "trace") || setting_names_catalog_entry(field))
         return true;
     if (!fingerprint_path(path, NULL, &hash, error))
         return false;
@@ -89,58 +124,109 @@ static bool put_settings(json_t *record, const SimConfig *config, Error *error) 
     return ok;
 }
 
+static void put_build(json_t *record, const SimConfig *config) {
+    NumberText release = program_version();
+    release.chars[strcspn(release.chars, "+")] = '\0';
+    json_put(record, "version", json_string(release.chars));
+    json_put(record, "catalog", json_string(fingerprint_text(catalog_hash()).chars));
+    fingerprint_put_physics(record);
+    json_put(record, "resolved", fingerprint_catalog_entries(config));
+}
+
 json_t *record_new(const Scenario *scenario, const Trial *trial, Error *error) {
     SimConfig config;
     if (!scenario_resolve(scenario, false, &config, NULL, error))
         return NULL;
-    NumberText release = program_version();
-    release.chars[strcspn(release.chars, "+")] = '\0';
     json_t *record = json_object();
-    json_put(record, "version", json_string(release.chars));
-    json_put(record, "catalog", json_string(fingerprint_text(catalog_hash()).chars));
-    fingerprint_put_physics(record);
-    json_put(record, "resolved", fingerprint_catalog_entries(&config));
+    put_build(record, &config);
     const bool ok = put_traces(record, &config, scenario->spools, error) &&
                     put_settings(record, &config, error);
-    json_put(record, "metrics", json_from_flat_metrics(scenario, trial));
+    // A fault in the rules is reported when they are applied.
+    Rules rules;
+    rules_read(scenario, &rules, &(Error){0});
+    put_given(record, scenario);
+    put_gate(record, scenario, &rules);
+    put_metrics(record, trial, &rules);
+    json_put(record, "random", json_boolean(config_is_random(&config)));
+    rules_free(&rules);
     config_free(&config);
     if (!ok)
         json_decref(record);
     return ok ? record : NULL;
 }
 
-double record_metric(const json_t *record, const MetricPath *path) {
-    const json_t *value =
-        json_object_get(json_object_get(record, "metrics"), metric_name(path).chars);
+bool record_is_of_first_release(const json_t *record) {
+    return !json_object_get(record, "resolved");
+}
+
+static double number_of(const json_t *value) {
     return json_is_number(value) ? json_number_value(value) : NAN;
 }
 
-// Naming another file is a change of setting, and is judged like any other.
-static void describe_edited(const json_t *before, const json_t *now, const char *part, Text *text) {
-    json_t *files = json_object_get(before, part);
-    const json_t *settings = json_object_get(now, "settings"), *hash = NULL;
-    const char *key = NULL;
-    json_object_foreach(files, key, hash) {
-        const char *name = json_string_value(json_object_get(settings, key));
-        if (name && !json_differ_in(json_object_get(before, "settings"), settings, key) &&
-            json_object_get(json_object_get(now, part), key) &&
-            json_differ_in(files, json_object_get(now, part), key))
-            text_add(text, "%sanother version of %s", text->length ? " and " : "", name);
-    }
+double record_metric(const json_t *record, const MetricPath *path) {
+    return number_of(json_object_get(json_object_get(record, "metrics"), metric_name(path).chars));
 }
 
-void record_describe_origins(const json_t *before, const json_t *now, Text *text) {
-    if (json_differ_in(before, now, "version"))
-        text_add(text, "another version of fleetwatt (%s)",
-                 json_string_value(json_object_get(before, "version")));
-    if (fingerprint_physics(before) != fingerprint_physics(now))
-        text_add(text, "%sanother revision of the physics", text->length ? " and " : "");
-    if (!json_object_get(before, "resolved") && json_differ_in(before, now, "catalog"))
-        text_add(text, "%sanother catalog of cards and models", text->length ? " and " : "");
-    if (json_differ_in(before, now, "traces"))
-        text_add(text, "%sanother trace", text->length ? " and " : "");
-    describe_edited(before, now, "files", text);
-    describe_edited(before, now, "resolved", text);
+void record_parts(const json_t *record, PartKind kind, Notes *names) {
+    json_t *metrics = json_object_get(record, "metrics");
+    const char *key = NULL;
+    const json_t *offered = NULL;
+    json_object_foreach(metrics, key, offered) {
+        MetricPath path;
+        if (text_ends_with(key, metric_table[METRIC_OFFERED].name) &&
+            metric_path_parse(key, &path, &(Error){0}) && path.part[0] && path.kind == kind &&
+            (kind != PART_PRIORITY || number_of(offered) > 0))
+            notes_add(names, "%s", path.part);
+    }
+    if (!names->count)
+        notes_add(names, "%s", kind == PART_PRIORITY ? "high" : DEFAULT_SECTION);
+}
+
+// A lone section's settings go without its name.
+const json_t *record_setting(const json_t *record, const char *section, const char *name) {
+    const json_t *settings = json_object_get(record, "settings");
+    char *key = text_format("%s.%s", section ? section : "", name);
+    const json_t *value = json_object_get(settings, key);
+    free(key);
+    return value ? value : json_object_get(settings, name);
+}
+
+bool record_is_random(const json_t *record) {
+    return !json_is_false(json_object_get(record, "random"));
+}
+
+int64_t record_seed(const json_t *record) {
+    return json_integer_value(record_setting(record, NULL, "seed"));
+}
+
+void record_put_seeds(json_t *record, const MetricList *metrics, const Trial *const *trials,
+                      size_t count) {
+    json_t *seeds = json_object();
+    for (const MetricPath *path = metrics->items; path != metrics->items + metrics->count; path++) {
+        json_t *series = json_array();
+        bool applies = false;
+        for (size_t i = 0; i < count; i++) {
+            applies |= !isnan(trial_metric(trials[i], path));
+            json_array_append_new(series, json_from_number(trial_metric(trials[i], path)));
+        }
+        if (applies)
+            json_put(seeds, metric_name(path).chars, json_incref(series));
+        json_decref(series);
+    }
+    json_put(record, "seeds", seeds);
+}
+
+size_t record_seed_count(const json_t *record) {
+    void *first = json_object_iter(json_object_get(record, "seeds"));
+    return json_array_size(json_object_iter_value(first));
+}
+
+bool record_series(const json_t *record, const MetricPath *path, size_t count, double *values) {
+    const json_t *series =
+        json_object_get(json_object_get(record, "seeds"), metric_name(path).chars);
+    for (size_t i = 0; i < count; i++)
+        values[i] = series ? number_of(json_array_get(series, i)) : record_metric(record, path);
+    return json_array_size(series) >= count || !record_is_random(record);
 }
 
 bool record_is_whole(const json_t *record) {

@@ -1,18 +1,11 @@
 #include "studies/check/rules.h"
 
 #include "base/memory.h"
+#include "studies/check/guards.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-static const MetricId usually_guarded[] = {
-    METRIC_GPU_J_PER_TOKEN, METRIC_FACILITY_J_PER_TOKEN,
-    METRIC_TTFT_P50,        METRIC_TTFT_P99,
-    METRIC_TPOT_P50,        METRIC_TPOT_P99,
-    METRIC_ROW_PEAK_W,      METRIC_ATTAINMENT,
-    METRIC_REJECTED,
-};
 
 static bool is_off(const char *value) {
     return text_same_name(value, "off") || text_same_name(value, "none");
@@ -47,7 +40,8 @@ static bool add_expectation(Rules *rules, const Assignment *line, Error *error) 
         return false;
     drop_inherited(rules, &bound, line->origin);
     if (!is_off(line->value))
-        *APPEND(rules->expectations, rules->expectation_count) = (Expectation){bound, line->origin};
+        *APPEND(rules->expectations, rules->expectation_count) =
+            (Expectation){bound, line->origin, line};
     return true;
 }
 
@@ -75,9 +69,7 @@ static bool set_usual_tolerance(Rules *rules, const char *text, Error *error) {
         return FAIL(error, "default covers metrics of several units; write a share such as 5%%");
     if (!parse_amount(text, &usual, error))
         return false;
-    for (size_t i = 0; i < rules->tolerance_count; i++)
-        if (!rules->tolerances[i].origin)
-            rules->tolerances[i].amount = usual.amount;
+    rules->usual_tolerance = usual.amount;
     return true;
 }
 
@@ -99,10 +91,7 @@ static bool add_tolerance(Rules *rules, const Assignment *line, Error *error) {
 }
 
 bool rules_read(const Scenario *scenario, Rules *rules, Error *error) {
-    *rules = (Rules){0};
-    for (size_t i = 0; i < COUNT_OF(usually_guarded); i++)
-        *APPEND(rules->tolerances, rules->tolerance_count) =
-            (Tolerance){{.id = usually_guarded[i]}, USUAL_TOLERANCE, true, NULL};
+    *rules = (Rules){.usual_tolerance = USUAL_TOLERANCE};
     for (size_t i = 0; i < scenario->count; i++) {
         const Assignment *line = &scenario->assignments[i];
         if ((line->kind == SECTION_EXPECT && !add_expectation(rules, line, error)) ||
@@ -118,8 +107,13 @@ void rules_free(Rules *rules) {
     *rules = (Rules){0};
 }
 
+static Worse worse_of(const Tolerance *tolerance) {
+    const Guard *guard = guard_of(tolerance->metric.id);
+    return guard && guard->is_harm ? WORSE_HIGHER : metric_table[tolerance->metric.id].worse;
+}
+
 Bound tolerance_bound(const Tolerance *tolerance, double before) {
-    const Worse worse = metric_table[tolerance->metric.id].worse;
+    const Worse worse = worse_of(tolerance);
     const double slack = tolerance->amount * (tolerance->is_share ? fabs(before) : 1);
     return (Bound){.metric = tolerance->metric,
                    .low = worse == WORSE_HIGHER ? -INFINITY : before - slack,
@@ -129,7 +123,9 @@ Bound tolerance_bound(const Tolerance *tolerance, double before) {
 char *tolerance_text(const Tolerance *tolerance) {
     static const char *const signs[] = {
         [WORSE_NEITHER] = "+/-", [WORSE_HIGHER] = "+", [WORSE_LOWER] = "-"};
-    const char *sign = signs[metric_table[tolerance->metric.id].worse];
+    const char *sign = signs[worse_of(tolerance)];
+    if (isnan(tolerance->amount))
+        return memory_copy_text("off");
     if (tolerance->is_share)
         return text_format("%s%g%%", sign, 100 * tolerance->amount);
     return text_format("%s%s", sign,

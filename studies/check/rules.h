@@ -9,6 +9,7 @@
 typedef struct {
     Bound bound;
     const char *origin;
+    const Assignment *line;
 } Expectation;
 
 typedef struct {
@@ -18,12 +19,13 @@ typedef struct {
     const char *origin; // NULL for one guarded by default
 } Tolerance;
 
-// Borrows the origins from its scenario.
+// Borrows the origins and lines from its scenario.
 typedef struct {
     Expectation *expectations;
     size_t expectation_count;
-    Tolerance *tolerances;
+    Tolerance *tolerances; // those that a line names
     size_t tolerance_count;
+    double usual_tolerance; // a share, for the metrics guarded by default; NaN for none
 } Rules;
 
 // A line replaces an inherited one on the same metric, and "off" removes it. Call rules_free
@@ -33,5 +35,5 @@ void rules_free(Rules *rules);
 
 // What the tolerance allows around a baseline's value: on the worse side, or on both if neither is.
 Bound tolerance_bound(const Tolerance *tolerance, double before);
-// "+2%", "-5 ms". The caller frees it.
+// "+2%", "-5 ms", "off". The caller frees it.
 char *tolerance_text(const Tolerance *tolerance);

@@ -2,11 +2,13 @@
 
 #include "base/memory.h"
 #include "base/output_file.h"
+#include "base/suggest.h"
 #include "models/catalog.h"
 #include "studies/check/record.h"
 
 #include <dirent.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -125,7 +127,10 @@ bool suite_add(Suite *suite, const char *operand, Error *error) {
         length--;
     char *folder = text_format("%.*s", (int)length, operand);
     suite->has_folder = true;
+    const size_t first = suite->count;
     const bool ok = add_folder(suite, folder, length, error);
+    for (size_t i = first; i < suite->count; i++)
+        suite->cases[i].folder = text_format("%s/", folder);
     free(folder);
     return ok;
 }
@@ -173,6 +178,31 @@ bool suite_is_within(const Suite *suite, const Suite *other) {
     return true;
 }
 
+static bool name_matches(const char *name, const char *pattern) {
+    return name && (text_equal(name, pattern) || fnmatch(pattern, name, 0) == 0);
+}
+
+bool suite_accept(Suite *suite, const char *pattern, Error *error) {
+    Suggestion suggestion = {.typed = pattern};
+    bool matches_any = false;
+    for (Case *each = suite->cases; each != suite->cases + suite->count; each++) {
+        suggestion_offer(&suggestion, each->name);
+        if (name_matches(each->name, pattern) || name_matches(each->earlier_name, pattern) ||
+            name_matches(each->source, pattern))
+            each->is_accepted = matches_any = true;
+    }
+    if (!matches_any)
+        suggestion_explain(&suggestion, "scenario", "Give a name from the report", error);
+    return matches_any;
+}
+
+size_t suite_count_failures(const Suite *suite) {
+    size_t count = 0;
+    for (size_t i = 0; i < suite->count; i++)
+        count += case_fails(&suite->cases[i]);
+    return count;
+}
+
 size_t suite_count(const Suite *suite, Verdict verdict) {
     size_t count = 0;
     for (size_t i = 0; i < suite->count; i++)
@@ -186,7 +216,9 @@ static void case_free(Case *each) {
     free(each->assertions);
     free(each->name);
     free(each->source);
+    free(each->folder);
     free(each->reason);
+    notes_free(&each->objections);
     scenario_free(&each->scenario);
     trial_free(&each->trial);
     json_decref(each->record);

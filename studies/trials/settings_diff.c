@@ -30,8 +30,11 @@ static const char *symbol_of(const char *key) {
 }
 
 char *setting_shown(const json_t *settings, const char *key) {
-    const json_t *value = value_of(settings, key);
-    if (json_is_null(value))
+    return setting_value_shown(json_object_get(settings, key), key);
+}
+
+char *setting_value_shown(const json_t *value, const char *key) {
+    if (!value || json_is_null(value))
         return memory_copy_text("unset");
     if (json_is_string(value))
         return memory_copy_text(json_string_value(value));

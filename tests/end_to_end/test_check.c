@@ -46,14 +46,17 @@ Test(check, knows_the_tolerance_and_which_way_is_worse) {
         {"slo.attainment = -1%", 1, 2},
         {"slo.attainment = 2", 1, 2},
     };
-    make_baseline();
+    scratch_file("a.ini", SMALL);
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const Outcome outcome = shell("printf '[tolerance]\\n%%s\\n' '%s' | cat a.ini - >new.ini; "
+                                      "fleetwatt check new.ini --baseline b.json --update && "
                                       "fleetwatt check new.ini --baseline b.json --pue %.17g",
                                       cases[i].tolerance, 1.3 * cases[i].factor);
         cr_assert_eq(outcome.status, cases[i].status, "case %zu: %s%s", i, outcome.out,
                      outcome.err);
     }
+    shell("rm b.json");
+    make_baseline();
     assert_outcome(shell("fleetwatt check a.ini --baseline b.json --slo-ttft none"), 1,
                    "slo.attainment is null");
 }
@@ -134,9 +137,10 @@ Test(check, a_folder_against_another_reports_every_kind_of_change) {
           "for name in kept gone; do printf '[scenario]\\nextends = base.ini\\n' >$name.ini; done; "
           "printf '[scenario]\\nextends = ../base.ini\\n' >sub/worse.ini; "
           "printf '[gpu]\\nextends = l4\\n' >card.ini; cd ..; cp -r old new; "
-          "mv new/gone.ini new/fresh.ini; printf '[site]\\npue = 2\\n' >>new/sub/worse.ini");
-    const char *expected = "base,skipped\ncard,skipped\nfresh,unchecked\nkept,passed\n"
-                           "sub/worse,passed\nsub/worse,failed\nsub/worse,passed\ngone,removed\n";
+          "mv new/gone.ini new/fresh.ini; cp new/kept.ini new/more.ini; printf '[site]\\npue = "
+          "2\\n' >>new/sub/worse.ini");
+    const char *expected = "base,passed\ncard,skipped\nfresh,passed\nkept,passed\nmore,unchecked\n"
+                           "sub/worse,passed\nsub/worse,failed\nsub/worse,passed\n";
     shell("fleetwatt check old --baseline b.json --update");
     static const char *const references[] = {"--against old", "--baseline b.json"};
     for (size_t i = 0; i < COUNT_OF(references); i++) {

@@ -5,6 +5,8 @@
 #include "studies/check/baseline.h"
 #include "studies/check/check_document.h"
 #include "studies/check/judge.h"
+#include "studies/check/matching.h"
+#include "studies/check/seeds.h"
 #include "studies/sweep/shard_file.h"
 #include "studies/sweep/stored_point.h"
 #include "studies/sweep/sweep_document.h"
@@ -30,8 +32,8 @@ static void check_rewritten(const Suite *suite) {
     Error error = {0};
     json_t *written = baseline_of_suite(suite), *read = NULL;
     if (json_object_size(written))
-        REQUIRE(baseline_write(suite, path, &error) && (read = baseline_read(path, &error)) &&
-                    json_equal(read, written),
+        REQUIRE(baseline_update(suite, &(Reference){REFERENCE_OUTGOING, NULL, path}, &error) &&
+                    (read = baseline_read(path, &error)) && json_equal(read, written),
                 "%s", error.message);
     json_decref(written);
     json_decref(read);
@@ -44,9 +46,11 @@ static void read_as_baseline(const FuzzInput *input) {
     if (fuzz_check(records, &error) && suite_add(&suite, NULL, &error) &&
         load_rules(input->options, &suite.cases->scenario)) {
         suite_run(&suite, &(Parallel){.jobs = 1});
-        suite_judge(&suite, REFERENCE_BASELINE, records);
+        suite_match(&suite, &(Reference){REFERENCE_BASELINE, records, "baseline.json"});
+        suite_run_seeds(&suite, &(Suite){0}, REFERENCE_BASELINE, 2, &(Parallel){.jobs = 1});
+        suite_judge(&suite, REFERENCE_BASELINE);
         Document document = {0};
-        check_describe(&suite, NULL, &document);
+        check_describe(&suite, REFERENCE_BASELINE, NULL, &document);
         fuzz_check_document(&document);
         document_free(&document);
         check_rewritten(&suite);
