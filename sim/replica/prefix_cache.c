@@ -26,7 +26,7 @@ struct CachedSpan {
 };
 
 static int32_t start_block(const Prefix *prefix, size_t index) {
-    return index ? prefix->spans[index - 1].end_token / KV_BLOCK_TOKENS : 0;
+    return index ? (int32_t)((uint32_t)prefix->spans[index - 1].end_token / KV_BLOCK_TOKENS) : 0;
 }
 
 // The blocks of the span that lie within the first `blocks`.
@@ -58,14 +58,21 @@ static uint32_t find_child(const PrefixCache *cache, uint32_t parent, uint64_t k
     return place ? (uint32_t)*place : NO_SPAN;
 }
 
+OUT_OF_LINE static void add_places(PrefixCache *cache) {
+    const size_t old_count = cache->span_count;
+    cache->span_count = 2 * old_count + 8;
+    cache->spans = memory_resize(cache->spans, cache->span_count, sizeof *cache->spans);
+    for (size_t place = old_count; place < cache->span_count; place++)
+        cache->spans[place] = (CachedSpan){
+            .newer = place && place + 1 < cache->span_count ? (uint32_t)place + 1 : NO_SPAN};
+    cache->first_unused = (uint32_t)GREATER(old_count, 1);
+}
+
 static uint32_t new_span(PrefixCache *cache, uint64_t key) {
-    uint32_t place = cache->first_unused;
-    if (place) {
-        cache->first_unused = cache->spans[place].newer;
-    } else {
-        place = (uint32_t)cache->span_count;
-        (void)APPEND(cache->spans, cache->span_count);
-    }
+    if (!cache->first_unused)
+        add_places(cache);
+    const uint32_t place = cache->first_unused;
+    cache->first_unused = cache->spans[place].newer;
     cache->spans[place] = (CachedSpan){.key = key};
     return place;
 }
@@ -128,16 +135,33 @@ PrefixHit prefix_cache_find(const PrefixCache *cache, const Prefix *prefix, int3
     return hit;
 }
 
-static uint32_t hold_child(PrefixCache *cache, uint32_t parent, uint64_t key) {
-    uint32_t place = find_child(cache, parent, key);
-    if (!place) {
-        place = add_child(cache, parent, key);
-    } else if (!cache->spans[place].holders) {
-        // What lies beyond the holder's need is dropped, since pinning it would take memory.
-        leave_idle_ring(cache, &cache->spans[place]);
-        cache->spans[place].blocks = 0;
+// Gives the blocks that this pins.
+static int64_t hold_blocks(CachedSpan *span, int32_t blocks) {
+    const int64_t more = GREATER(blocks - span->blocks, 0);
+    span->blocks += more;
+    return more;
+}
+
+static void add_holder(PrefixCache *cache, CachedSpan *span) {
+    if (span->holders++)
+        return;
+    // What lies beyond the holder's need is dropped, since pinning it would take memory.
+    leave_idle_ring(cache, span);
+    span->blocks = 0;
+}
+
+// Adds the prefix's spans from `index` on below `place`, and gives the last.
+static uint32_t add_path(PrefixCache *cache, uint32_t place, const Prefix *prefix, size_t index,
+                         int32_t blocks) {
+    for (int32_t start = start_block(prefix, index), end = 0; start < blocks;
+         start = end, index++) {
+        end = LESSER(start_block(prefix, index + 1), blocks);
+        if (end == start)
+            continue;
+        place = add_child(cache, place, join_key(prefix->spans[index].id, (uint64_t)start));
+        cache->spans[place].blocks = end - start;
+        cache->spans[place].holders = 1;
     }
-    cache->spans[place].holders++;
     return place;
 }
 
@@ -162,18 +186,23 @@ OUT_OF_LINE HOT_PATH void prefix_cache_hold(PrefixCache *cache, Sequence *sequen
     if (blocks <= held)
         return;
     if (!cache->spans)
-        (void)APPEND(cache->spans, cache->span_count);
+        add_places(cache);
     uint32_t place = (uint32_t)sequence->held_spans;
     int64_t pinned = 0;
     for (size_t index = span_with(prefix, held); start_block(prefix, index) < blocks; index++) {
         const int32_t inside = blocks_within(prefix, index, blocks);
         if (inside <= 0)
             continue;
-        if (start_block(prefix, index) >= held)
-            place = hold_child(cache, place, key_of(prefix, index));
-        CachedSpan *span = &cache->spans[place];
-        pinned += GREATER(inside - span->blocks, 0);
-        span->blocks = GREATER(span->blocks, inside);
+        if (start_block(prefix, index) >= held) {
+            const uint32_t child = find_child(cache, place, key_of(prefix, index));
+            if (!child) {
+                place = add_path(cache, place, prefix, index, blocks);
+                pinned += blocks - start_block(prefix, index);
+                break;
+            }
+            add_holder(cache, &cache->spans[place = child]);
+        }
+        pinned += hold_blocks(&cache->spans[place], inside);
     }
     cache->saved_blocks += blocks - held - pinned;
     sequence->held_spans = (int32_t)place;

@@ -4,6 +4,7 @@
 #include "base/input/decimal.h"
 #include "base/memory.h"
 
+#include <endian.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -68,32 +69,48 @@ HOT_PATH bool prefix_from_hash_ids(const char *list, BlockScheme scheme, TraceRo
            fail_block_count(count, scheme, row, error);
 }
 
-// As strtoull, which reads what this does not, but several times faster on the digits that we
-// write.
-static uint64_t scan_digits(const char *text, uint64_t base, const char **end) {
-    static const uint8_t values_from_1[UCHAR_MAX + 1] = {
-        ['0'] = 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, ['a'] = 11, 12, 13, 14, 15, 16};
-    const char *at = text;
-    uint64_t number = 0;
-    for (uint64_t digit = 0; (digit = values_from_1[(unsigned char)*at] - UINT64_C(1)) < base; at++)
-        number = number * base + digit;
-    *end = at;
-    if (at > text && at - text <= 16 && (*at == ':' || *at == ' ' || !*at))
-        return number;
-    char *rest = NULL;
-    number = strtoull(text, &rest, (int)base);
-    *end = rest;
-    return number;
+// Reads eight lower-case hexadecimal digits at once, a byte each. False for any other text.
+static bool scan_eight_hex(const char *text, uint64_t *number) {
+    const uint64_t ones = UINT64_C(0x0101010101010101);
+    uint64_t bytes = 0;
+    memcpy(&bytes, text, sizeof bytes);
+    bytes = be64toh(bytes);
+    uint64_t digits = ((bytes & 0x0f * ones) + 9 * (bytes >> 6 & ones)) & 0x0f * ones;
+    const uint64_t spelled =
+        digits + '0' * ones + ('a' - '9' - 1) * ((digits + 6 * ones) >> 4 & ones);
+    digits = (digits | digits >> 4) & UINT64_C(0x00ff00ff00ff00ff);
+    digits = (digits | digits >> 8) & UINT64_C(0x0000ffff0000ffff);
+    *number = (digits | digits >> 16) & UINT32_MAX;
+    return spelled == bytes;
+}
+
+// One ID:END pair, in `length` characters or fewer. The C library reads what we would not write.
+static const char *scan_span(const char *text, size_t length, uint64_t *id, long *end_token) {
+    uint64_t high = 0, low = 0;
+    const size_t digits = length > 17 ? 16 - (text[15] == ':') : 0;
+    if (digits && text[digits] == ':' && is_digit(text[digits + 1]) &&
+        scan_eight_hex(text, &high) && scan_eight_hex(text + digits - 8, &low)) {
+        *id = high << 4 * (digits - 8) | low;
+        for (text += digits + 1, *end_token = 0; is_digit(*text) && *end_token <= INT32_MAX; text++)
+            *end_token = 10 * *end_token + (*text - '0');
+        return text;
+    }
+    char *end = NULL;
+    *id = strtoull(text, &end, 16);
+    *end_token = end > text && *end == ':' ? strtol(end + 1, &end, 10) : 0;
+    return end;
 }
 
 HOT_PATH bool prefix_from_spans(const char *list, TraceRow *row, Error *error) {
     enum { USUAL_PAIR_BYTES = 20 };
-    size_t room = strlen(list) / USUAL_PAIR_BYTES + 1;
+    const char *const last = list + strlen(list);
+    size_t room = (size_t)(last - list) / USUAL_PAIR_BYTES + 1;
     Prefix *prefix = row->prefix = prefix_new(room);
-    uint64_t last_end = 0;
+    long last_end = 0;
     for (const char *end = NULL; *list; list = end) {
-        const uint64_t id = scan_digits(list, 16, &end);
-        const uint64_t end_token = end > list && *end == ':' ? scan_digits(end + 1, 10, &end) : 0;
+        uint64_t id = 0;
+        long end_token = 0;
+        end = scan_span(list, (size_t)(last - list), &id, &end_token);
         while (*end == ' ')
             end++;
         if (end_token <= last_end || end_token > INT32_MAX)
