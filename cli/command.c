@@ -90,6 +90,8 @@ static bool names_vllm_config(const Flag *flag) {
 bool invocation_scenario(Invocation *invocation, const char *name, Scenario *scenario,
                          Error *error) {
     *scenario = (Scenario){0};
+    if (!invocation->command->streams_traces && !invocation->spools.traces)
+        invocation->spools.traces = trace_store_new(TRACE_STORE_BYTES);
     if (name && !scenario_load(scenario, name, error))
         return false;
     // A vLLM file goes first, so that the other flags win wherever they stand.

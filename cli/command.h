@@ -40,6 +40,7 @@ typedef struct {
     const Option *options, *shared_options; // its own, and a table that other commands take too
     bool takes_settings;                    // a flag for each, and --set and --at
     bool writes_html;                       // --html
+    bool streams_traces; // it is no study of many runs, so it keeps no rows in memory
     // With STATUS_BAD_INPUT, `error` says why.
     ExitStatus (*run)(Invocation *invocation, Error *error);
 } Command;

@@ -99,6 +99,7 @@ static bool resolve_workload(const Resolver *resolver, size_t index, Notes *note
     Workload *workload = &resolver->config->tenants[index].workload;
     const Spools *spools = resolver->scenario->spools;
     workload->trace_spool = -1;
+    workload->trace_store = spools ? spools->traces : NULL;
     for (size_t i = 0; spools && i < spools->count; i++)
         if (text_equal(spools->items[i].path, workload->trace))
             workload->trace_spool = spools->items[i].file;

@@ -30,6 +30,7 @@ typedef struct {
         int file;
     } * items;
     size_t count;
+    struct TraceStore *traces; // their parsed rows, and those of other traces; may be NULL
 } Spools;
 
 // All zeros is the scenario of the defaults.

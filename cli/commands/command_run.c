@@ -115,6 +115,7 @@ const Command command_run = {
             {0},
         },
     .takes_settings = true,
+    .streams_traces = true,
     .writes_html = true,
     .run = run_scenario,
 };

@@ -142,6 +142,7 @@ const Command command_trace = {
                           .help = "Where convert and generate write, in place of standard output"},
                          {0}},
     .takes_settings = true,
+    .streams_traces = true,
     .writes_html = true,
     .run = trace,
 };
