@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/suggest.h"
+#include "traces/read/store.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -166,5 +167,6 @@ bool arguments_parse(const Command *command, char **arguments, Invocation *invoc
 void invocation_free(Invocation *invocation) {
     free(invocation->operands);
     free(invocation->flags);
+    trace_store_free(invocation->spools.traces);
     spools_free(&invocation->spools);
 }

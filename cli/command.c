@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/output_file.h"
+#include "traces/read/store.h"
 
 #include <stdlib.h>
 #include <string.h>

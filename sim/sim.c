@@ -287,24 +287,26 @@ Usage sim_usage(const Sim *sim) {
     return total;
 }
 
-static SimStatus attempt(const SimConfig *config, const Observer *observer, bool sort_first,
-                         Results *results, Error *error) {
-    Sim *sim = sim_new(config, observer, sort_first, error);
-    if (!sim)
-        return SIM_FAILED;
-    SimStatus status = sim_advance(sim, TICKS_NEVER, error);
-    if (status == SIM_DONE && !sim_finish(sim, results, error))
-        status = SIM_FAILED;
-    sim_free(sim);
-    return status;
+SimStatus sim_drive(const SimConfig *config, const Observer *observer, SimDriver *drive, void *user,
+                    Error *error) {
+    for (bool sort_first = observer && observer->cannot_restart;; sort_first = true) {
+        Sim *sim = sim_new(config, observer, sort_first, error);
+        if (!sim)
+            return SIM_FAILED;
+        const SimStatus status = drive(sim, user, error);
+        sim_free(sim);
+        if (status != SIM_UNSORTED || sort_first)
+            return status;
+        if (observer && observer->on_restart)
+            observer->on_restart(observer->user);
+    }
+}
+
+static SimStatus run_to_end(Sim *sim, void *results, Error *error) {
+    const SimStatus status = sim_advance(sim, TICKS_NEVER, error);
+    return status == SIM_DONE && !sim_finish(sim, results, error) ? SIM_FAILED : status;
 }
 
 bool simulate(const SimConfig *config, const Observer *observer, Results *results, Error *error) {
-    const SimStatus status =
-        attempt(config, observer, observer && observer->cannot_restart, results, error);
-    if (status != SIM_UNSORTED)
-        return status == SIM_DONE;
-    if (observer && observer->on_restart)
-        observer->on_restart(observer->user);
-    return attempt(config, observer, true, results, error) == SIM_DONE;
+    return sim_drive(config, observer, run_to_end, results, error) == SIM_DONE;
 }

@@ -18,6 +18,12 @@ typedef enum {
     SIM_FAILED,
 } SimStatus;
 
+// Makes a simulation for `drive` to advance, and frees it. If a trace turns out to be out of order,
+// does so once more with the trace sorted. Gives what `drive` last gave.
+typedef SimStatus SimDriver(Sim *sim, void *user, Error *error);
+SimStatus sim_drive(const SimConfig *config, const Observer *observer, SimDriver *drive, void *user,
+                    Error *error);
+
 // NULL on failure. `config` outlives the simulation.
 Sim *sim_new(const SimConfig *config, const Observer *observer, bool sort_first, Error *error);
 void sim_free(Sim *sim);

@@ -27,6 +27,7 @@ typedef struct {
     Served served;
     bool was_throttled;
     atomic_bool *is_cancelled;
+    CurvePoint point;
 } Probe;
 
 static void count_request(void *user, const RequestEnd *end) {
@@ -100,7 +101,11 @@ static Service service_of(const Served *served, int64_t backlog) {
 }
 
 // A workload that ends before it has settled is measured whole.
-static SimStatus measure(Probe *probe, CurvePoint *point) {
+static SimStatus measure(Sim *sim, void *user, Error *error) {
+    (void)error;
+    Probe *probe = user;
+    *probe = (Probe){.config = probe->config, .is_cancelled = probe->is_cancelled, .sim = sim};
+    CurvePoint *point = &probe->point;
     SimStatus status = run_stage(probe, &settling);
     Usage settled = {0};
     Ticks start = 0;
@@ -123,18 +128,6 @@ static SimStatus measure(Probe *probe, CurvePoint *point) {
     return status;
 }
 
-static SimStatus attempt(Probe *probe, bool sort_first, CurvePoint *point) {
-    const Observer observer = {
-        .user = probe, .on_request = count_request, .should_stop = should_stop};
-    Error unused;
-    probe->sim = sim_new(&probe->config, &observer, sort_first, &unused);
-    if (!probe->sim)
-        return SIM_FAILED;
-    const SimStatus status = measure(probe, point);
-    sim_free(probe->sim);
-    return status;
-}
-
 // So that no drain is measured. A trace has its own end, and so has a burst of all requests.
 static void remove_end(Workload *workload) {
     if (workload->trace[0] ||
@@ -154,9 +147,10 @@ CurvePoint probe_run(const SimConfig *config, const Changes *changes, atomic_boo
         probe.config.tenants[i] = config->tenants[i];
         remove_end(&probe.config.tenants[i].workload);
     }
-    CurvePoint point = {0};
-    if (attempt(&probe, false, &point) == SIM_UNSORTED)
-        attempt(&probe, true, &point);
+    const Observer observer = {
+        .user = &probe, .on_request = count_request, .should_stop = should_stop};
+    Error unused;
+    sim_drive(&probe.config, &observer, measure, &probe, &unused);
     free(probe.config.tenants);
-    return point;
+    return probe.point;
 }

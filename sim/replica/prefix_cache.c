@@ -187,7 +187,7 @@ OUT_OF_LINE HOT_PATH void prefix_cache_hold(PrefixCache *cache, Sequence *sequen
         return;
     if (!cache->spans)
         add_places(cache);
-    uint32_t place = (uint32_t)sequence->held_spans;
+    uint32_t place = sequence->last_held_span;
     int64_t pinned = 0;
     for (size_t index = span_with(prefix, held); start_block(prefix, index) < blocks; index++) {
         const int32_t inside = blocks_within(prefix, index, blocks);
@@ -205,12 +205,12 @@ OUT_OF_LINE HOT_PATH void prefix_cache_hold(PrefixCache *cache, Sequence *sequen
         pinned += hold_blocks(&cache->spans[place], inside);
     }
     cache->saved_blocks += blocks - held - pinned;
-    sequence->held_spans = (int32_t)place;
+    sequence->last_held_span = place;
     sequence->held_blocks = blocks;
 }
 
 void prefix_cache_release(PrefixCache *cache, Sequence *sequence) {
-    for (uint32_t place = (uint32_t)sequence->held_spans; place != ROOT;
+    for (uint32_t place = sequence->last_held_span; place != ROOT;
          place = cache->spans[place].parent) {
         if (--cache->spans[place].holders == 0) {
             cache->saved_blocks += cache->spans[place].blocks;
@@ -218,7 +218,8 @@ void prefix_cache_release(PrefixCache *cache, Sequence *sequence) {
         }
     }
     cache->saved_blocks -= sequence->held_blocks;
-    sequence->held_spans = sequence->held_blocks = 0;
+    sequence->last_held_span = ROOT;
+    sequence->held_blocks = 0;
 }
 
 void prefix_cache_release_unnamed(PrefixCache *cache, int64_t blocks) {

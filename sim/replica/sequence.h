@@ -29,8 +29,9 @@ struct Sequence {
     int32_t grant;         // prompt tokens in the step in flight
     int32_t most_computed; // before a preemption
     int32_t cached, recomputed, preemptions;
-    int32_t held_spans, held_blocks; // of its prefix, in the prefix cache
-    int32_t replica;                 // in its pool; -1 if it reached none
+    int32_t held_blocks;     // of its prefix, in the prefix cache
+    uint32_t last_held_span; // the cache's own name for it
+    int32_t replica;         // in its pool; -1 if it reached none
     int16_t tenant, pool;
     int16_t share;      // its workload and priority, as one index; -1 during the warm-up
     uint8_t fate;       // once it has ended
