@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SHORT_CELL_BYTES = INPUT_SLACK_BYTES, LONG_LINE_BYTES = 64, PARSER_BLOCK_BYTES = 16 << 10 };
+enum { SHORT_CELL_BYTES = INPUT_SLACK_BYTES, PARSER_BLOCK_BYTES = 16 << 10 };
 
 static void start_parser(CsvRow *row, char separator) {
     csv_init(&row->parser, CSV_STRICT | CSV_REPALL_NL);
@@ -78,10 +78,10 @@ static void clear(CsvRow *row) {
     row->complete = row->lacks_end = false;
 }
 
-// libcsv takes about twenty instructions a byte, which tells on long cells such as prefix_spans. A
-// long line without quotes or tabs has nothing in it to parse but its separators.
+// libcsv takes over thirty instructions a byte, an eighth of a whole replay. A line that is not
+// blank, and has no quotes or tabs, has nothing in it to parse but its separators.
 static bool split_plain(CsvRow *row, Slice line) {
-    if (line.length < LONG_LINE_BYTES || strchr(line.chars, '"') || strchr(line.chars, '\t'))
+    if ((unsigned char)*line.chars <= ' ' || strchr(line.chars, '"') || strchr(line.chars, '\t'))
         return false;
     const int separator = csv_get_delim(&row->parser);
     char *cell = line.chars;

@@ -231,19 +231,21 @@ void prefix_cache_release_unnamed(PrefixCache *cache, int64_t blocks) {
     cache->idle_blocks += blocks;
 }
 
+// The ring is closed once, after all that goes has gone from its old end.
 OUT_OF_LINE HOT_PATH static void evict(PrefixCache *cache, int64_t idle_blocks) {
-    while (cache->idle_blocks > idle_blocks) {
-        const uint32_t oldest = cache->spans->newer;
-        CachedSpan *span = &cache->spans[oldest];
-        const int64_t excess = cache->idle_blocks - idle_blocks;
-        if (excess < span->blocks) {
-            span->blocks -= excess;
-            cache->idle_blocks = idle_blocks;
-            return;
-        }
-        leave_idle_ring(cache, span);
+    CachedSpan *spans = cache->spans;
+    int64_t excess = cache->idle_blocks - idle_blocks;
+    uint32_t oldest = spans->newer;
+    while (oldest && excess >= spans[oldest].blocks) {
+        const uint32_t next = spans[oldest].newer;
+        excess -= spans[oldest].blocks;
         remove_span(cache, oldest);
+        oldest = next;
     }
+    spans->newer = oldest;
+    spans[oldest].older = ROOT;
+    spans[oldest].blocks -= excess;
+    cache->idle_blocks = idle_blocks;
 }
 
 void prefix_cache_trim(PrefixCache *cache, int64_t idle_blocks) {

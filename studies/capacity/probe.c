@@ -111,17 +111,24 @@ static bool try_ordinary(Probe *probe, const Prober *prober, SimConfig *sized) {
     return ok;
 }
 
+typedef struct {
+    Probe *probe;
+    const Prober *prober;
+} Burst;
+
 // It stops with the burst, or at the first trip, and never runs the drain.
-static SimStatus follow_burst(Probe *probe, const Prober *prober, Sim *sim) {
+static SimStatus follow_burst(Sim *sim, void *burst, Error *error) {
+    Probe *probe = ((Burst *)burst)->probe;
+    const Prober *prober = ((Burst *)burst)->prober;
     SimStatus status = SIM_RUNNING;
     for (int64_t second = 1; status == SIM_RUNNING && !probe->binds &&
                              (double)second <= ceil(prober->criteria->burst_s);
          second++) {
         if (parallel_is_stopped(prober->parallel)) {
-            error_set(prober->error, "interrupted");
+            error_set(error, "interrupted");
             return SIM_FAILED;
         }
-        status = sim_advance(sim, second * TICKS_PER_S + 1, prober->error);
+        status = sim_advance(sim, second * TICKS_PER_S + 1, error);
         const RowStatus row = site_row_status(sim_site(sim), 0);
         probe->burst_breaker_heat =
             fmax(probe->burst_breaker_heat, row.trips ? 1 : row.breaker_heat);
@@ -142,14 +149,8 @@ static bool try_burst(Probe *probe, const Prober *prober, SimConfig *sized) {
     if (prober->criteria->burst_s == 0)
         return true;
     sizing_burst(sized, prober->criteria->burst_load);
-    SimStatus status = SIM_UNSORTED;
-    for (int attempt = 0; attempt < 2 && status == SIM_UNSORTED; attempt++) {
-        Sim *sim = sim_new(sized, NULL, attempt > 0, prober->error);
-        if (!sim)
-            return false;
-        status = follow_burst(probe, prober, sim);
-        sim_free(sim);
-    }
+    const SimStatus status =
+        sim_drive(sized, NULL, follow_burst, &(Burst){probe, prober}, prober->error);
     return status == SIM_RUNNING || status == SIM_DONE;
 }
 

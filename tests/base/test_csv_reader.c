@@ -100,10 +100,10 @@ Test(csv_reader, a_damaged_row_is_refused_with_its_line) {
                      "1 2|");
 }
 
-// Long lines without quotes are split without libcsv.
-Test(csv_reader, a_long_line_has_the_cells_of_the_same_line_in_quotes) {
+// Lines without quotes are split without libcsv.
+Test(csv_reader, a_plain_line_has_the_cells_of_the_same_line_in_quotes) {
     enum { LONG_CELL = 70 };
-    const char *const lines[] = {"%0*d,,x y,", " %0*d , ,x y  ,  ", "\"%0*d\",\"\",\"x y\",\"\""};
+    const char *const lines[] = {"%0*d,,x y,", "%0*d , , x y  ,  ", "\"%0*d\",\"\",\"x y\",\"\""};
     for (size_t i = 0; i < sizeof lines / sizeof *lines; i++) {
         Text text = {0};
         text_add(&text, "a,b,c,d\n");

@@ -108,3 +108,12 @@ Test(store, serves_several_threads_at_once) {
     }
     trace_store_free(how.store);
 }
+
+Test(store, a_sweep_gives_what_single_runs_give) {
+    write_trace(ONE_FAR_LATE);
+    const char *flags = "--trace t.csv --window 4000s..4300s --format json";
+    const json_t *run = shell_json("fleetwatt run %s --max-num-seqs 2", flags);
+    const json_t *sweep =
+        shell_json("fleetwatt sweep %s --vary max_num_seqs=1,2,3 --jobs 3", flags);
+    cr_assert_eq(number_at(sweep, "points.1.metrics.energy.gpu.j"), number_at(run, "energy.gpu.j"));
+}

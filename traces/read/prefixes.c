@@ -26,6 +26,7 @@ static bool separates_ids(char letter) {
 // Moves past the next id in the list, and gives it as id_from_text would; 0 at the end.
 static uint64_t next_id(const char **list) {
     const char *start = *list;
+    start += *start == ' ';
     while (separates_ids(*start))
         start++;
     const char *end = start;
