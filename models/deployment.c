@@ -92,7 +92,7 @@ double deployment_replica_weight_bytes(const Deployment *deployment) {
         layer_costs_of(&deployment->llm, deployment->weight_format, ONE_CARD, 1);
     const double ranks = (double)GREATER(deployment->data_parallel_size, 1);
     double bytes = 0;
-    for (int part = 0; part < PART_COUNT; part++)
+    for (int part = 0; part < (deployment->llm.fused_states ? PART_HEAD : PART_COUNT); part++)
         bytes +=
             layer_costs_part(&costs, (ModelPart)part).bytes * (part == PART_EXPERTS ? 1 : ranks);
     return bytes;
@@ -111,6 +111,8 @@ double deployment_weight_bytes(const Deployment *deployment) {
     double bytes = 0;
     for (int part = 0; part < PART_HEAD; part++)
         bytes += layer_costs_part(&costs, (ModelPart)part).bytes * fullest_stage(deployment);
+    if (deployment->llm.fused_states)
+        return bytes;
     return bytes + layer_costs_part(&costs, PART_HEAD).bytes / costs.stage_share +
            (stages_of(deployment) == 1 ? layer_costs_part(&costs, PART_EMBEDDING).bytes : 0);
 }

@@ -36,6 +36,8 @@ static void read_basics(HfConfig *config, Llm *llm) {
                MOST_LAYERS);
     llm->mtp_layers = hf_optional(
         config, KEYS("num_nextn_predict_layers", "mtp_num_hidden_layers", "num_mtp_modules"));
+    if (!llm->mtp_layers && hf_type_is(config, KEYS("qwen3_next"))) // no key announces its one
+        llm->mtp_layers = 1;
     llm->hidden = hf_needed(config, KEYS("hidden_size", "n_embd"));
     llm->heads = hf_needed(config, KEYS("num_attention_heads", "n_head"));
     llm->vocab = hf_needed(config, KEYS("vocab_size", "padded_vocab_size"));

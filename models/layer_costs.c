@@ -48,7 +48,8 @@ LayerCosts layer_costs_of(const Llm *llm, WeightFormat format, Sharding sharding
     const double share = 1 / (double)stages, hidden = (double)llm->hidden;
     const double table = share * (double)llm->vocab * hidden / (double)sharding.tensor_cards;
     LayerCosts costs = {.layers = count_layers(llm, share), .stage_share = share};
-    double parameters[PART_COUNT] = {[PART_SMALL] = share * hidden,
+    double parameters[PART_COUNT] = {[PART_SMALL] =
+                                         share * hidden * (1 + (double)llm->fused_states * hidden),
                                      [PART_HEAD] = table,
                                      [PART_EMBEDDING] = llm->tied ? 0 : table};
     for (int kind = 0; kind < LAYER_KIND_COUNT; kind++) {

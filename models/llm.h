@@ -14,6 +14,9 @@ typedef struct {
     char hub_ids[512]; // separated by spaces
     int64_t max_context;
     int64_t layers, ffn_only_layers, no_ffn_layers, mtp_layers;
+    // Above 0 only in a speculative head: the hidden states that it takes in. Such a head borrows
+    // the served model's embedding table and output head.
+    int64_t fused_states;
     int64_t hidden, vocab;
     bool tied; // the output head is the embedding table
 

@@ -227,8 +227,8 @@ bool pool_finish(SimConfig *config, size_t index, Notes *notes, Error *error) {
         return FAIL(error,
                     "max_input_tokens: this pool only decodes; set it on the pool that prefills");
     if (pool->decode_index >= 0 && pool->drafts)
-        return FAIL(error,
-                    "speculative_model: this pool only prefills; set it on the decode pool alone");
+        return FAIL(error, "%s: this pool only prefills; set it on the decode pool alone",
+                    pool->speculative_model[0] ? "speculative_model" : "speculative_method");
     note_idle_seats(config, index, notes);
     note_surprises(config, index, notes);
     return check_policies(pool, notes, error);

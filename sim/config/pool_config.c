@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "models/catalog.h"
 #include "sim/config/pool_memory.h"
+#include "sim/config/pool_speculation.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -25,25 +26,6 @@ static bool load_deployment(PoolConfig *pool, Notes *notes, Error *error) {
         notes_add(notes,
                   "Quantisation changes the model's answers; their quality is not modelled.");
     return deployment_check(deployment, notes, error);
-}
-
-static bool load_draft(PoolConfig *pool, Notes *notes, Error *error) {
-    if (!pool->speculative_model[0])
-        return true;
-    pool->draft = pool->deployment;
-    if (!catalog_load_llm(pool->speculative_model, &pool->draft.llm, error))
-        return FAIL_AT(error, "speculative_model");
-    pool->draft.weight_format = pool->draft.llm.format;
-    if (llm_active_parameters(&pool->draft.llm) >= llm_active_parameters(&pool->deployment.llm))
-        return FAIL(error, "speculative_model: %s is no smaller than %s; choose a smaller draft",
-                    pool->draft.llm.name, pool->deployment.llm.name);
-    // Models of one family pad their vocabularies a little differently.
-    if (fabs((double)pool->draft.llm.vocab / (double)pool->deployment.llm.vocab - 1) > 0.005)
-        notes_add(notes,
-                  "%s has another vocabulary than %s, so it only stands for a draft of its size.",
-                  pool->draft.llm.name, pool->deployment.llm.name);
-    pool->drafts = pool->deployment.drafts = (int32_t)pool->num_speculative_tokens;
-    return deployment_check(&pool->draft, notes, error) || FAIL_AT(error, "speculative_model");
 }
 
 static bool count_replicas(PoolConfig *pool, Error *error) {
@@ -88,9 +70,11 @@ static void depend(PoolConfig *pool, const char *name, bool is_used, const char 
 }
 
 static void settle_dependants(PoolConfig *pool, Notes *notes) {
-    const bool drafts = pool->speculative_model[0], hands_over = pool->decode_pool[0];
-    depend(pool, "num_speculative_tokens", drafts, "3", "speculative_model", notes);
-    depend(pool, "speculative_acceptance", drafts, "0.6", "speculative_model", notes);
+    const bool drafts = pool_speculates(pool), hands_over = pool->decode_pool[0];
+    depend(pool, "num_speculative_tokens", drafts, "", "speculative_model or speculative_method",
+           notes);
+    depend(pool, "speculative_acceptance", drafts, "", "speculative_model or speculative_method",
+           notes);
     depend(pool, "governor_delay", pool->governor.policy->govern, "60ms", "a governor", notes);
     depend(pool, "idle_timeout", pool->idle_policy.policy->park, "", "an idle_policy", notes);
     depend(pool, "autoscaler_interval", pool->autoscaler.policy->scale, "15s", "an autoscaler",
@@ -151,7 +135,7 @@ void pool_note_idle_seats(const PoolConfig *pool, int64_t max_num_seqs, Notes *n
 
 bool pool_resolve(PoolConfig *pool, Notes *notes, Error *error) {
     settle_dependants(pool, notes);
-    if (!load_deployment(pool, notes, error) || !load_draft(pool, notes, error) ||
+    if (!load_deployment(pool, notes, error) || !pool_resolve_speculation(pool, notes, error) ||
         !count_replicas(pool, error) || !snap_limits(pool, error))
         return false;
     pool_note_idle_seats(pool, pool->max_num_seqs, notes);

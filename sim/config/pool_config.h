@@ -40,6 +40,7 @@ struct PoolConfig {
     int64_t max_queue_length;
     double queue_timeout_s;
 
+    int speculative_method; // a SpeculativeMethod, or FIELD_UNSET
     char speculative_model[PATH_SIZE];
     int64_t num_speculative_tokens;
     double speculative_acceptance;
@@ -88,6 +89,15 @@ double node_power_w(const Gpu *gpu, int64_t gpus, double gpu_w);
 
 static inline int64_t kv_blocks_for(int64_t tokens) {
     return (int64_t)((uint64_t)(tokens + KV_BLOCK_TOKENS - 1) / KV_BLOCK_TOKENS);
+}
+
+static inline bool pool_speculates(const PoolConfig *pool) {
+    return pool->speculative_method != FIELD_UNSET || pool->speculative_model[0];
+}
+
+// Whether `draft` holds a model. Drafts from n-grams need none.
+static inline bool pool_has_drafter(const PoolConfig *pool) {
+    return pool->drafts && pool->draft.llm.layers;
 }
 
 // For a block that lies within the window.

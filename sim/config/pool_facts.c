@@ -2,6 +2,7 @@
 #include "sim/config/pool_config.h"
 
 #include "base/memory.h"
+#include "models/speculation.h"
 
 #include <math.h>
 
@@ -28,10 +29,7 @@ int64_t pool_gpus(const PoolConfig *pool) {
 }
 
 double pool_tokens_per_step(const PoolConfig *pool) {
-    double tokens = 1;
-    for (int32_t draft = 0; draft < pool->drafts; draft++)
-        tokens = 1 + tokens * pool->speculative_acceptance;
-    return tokens;
+    return speculation_tokens_per_step(pool->speculative_acceptance, pool->drafts);
 }
 
 Parking pool_unloaded(const PoolConfig *pool) {

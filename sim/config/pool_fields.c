@@ -1,5 +1,7 @@
 #include "sim/config/pool_config.h"
 
+#include "models/speculation.h"
+
 static const char *const batching_names[] = {"continuous", "static", "prefill-first", NULL};
 static const char *const queue_order_names[] = {"fcfs", "priority", NULL};
 
@@ -68,13 +70,19 @@ const Field pool_fields[] = {
     FIELD_NUMBER(PoolConfig, "queue_timeout", queue_timeout_s, UNIT_SECONDS, 1e-6, LONGEST_RUN_S,
                  .help = "Reject a request that has not started after this long"),
 
+    FIELD_CHOICE(PoolConfig, "speculative_method", speculative_method, speculative_method_names,
+                 .unset_means = "draft if there is a speculative_model, else no speculation",
+                 .help = "What drafts tokens: a small model, the model's own multi-token layer, an "
+                         "EAGLE head, or a search of the text so far"),
     FIELD_PATH(PoolConfig, "speculative_model", speculative_model,
                .help = "A draft model, for speculative decoding"),
     FIELD_INTEGER(PoolConfig, "num_speculative_tokens", num_speculative_tokens, 1, 32,
-                  .unset_means = "3", .help = "Tokens drafted in each step"),
-    FIELD_NUMBER(PoolConfig, "speculative_acceptance", speculative_acceptance, UNIT_FRACTION, 0, 1,
-                 .unset_means = "0.6, assumed",
-                 .help = "The chance that a draft token is accepted, if those before it were"),
+                  .unset_means = "3, or 1 for mtp", .help = "Tokens drafted in each step"),
+    FIELD_NUMBER(
+        PoolConfig, "speculative_acceptance", speculative_acceptance, UNIT_FRACTION, 0, 1,
+        .unset_means =
+            "from published lengths for mtp and eagle; else assumed: 0.6 for draft, 0.3 for ngram",
+        .help = "The chance that a draft token is accepted, if those before it were"),
 
     FIELD_CUSTOM(PoolConfig, "router", router, &policy_codecs[POLICY_ROUTER],
                  .fallback = "least-loaded",

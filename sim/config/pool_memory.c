@@ -12,7 +12,7 @@ typedef struct {
 static MemoryBudget budget_at(const PoolConfig *pool, int64_t cards, int64_t step_tokens) {
     const double share = isnan(pool->gpu_memory_utilization) ? 1 : pool->gpu_memory_utilization;
     MemoryBudget budget = {.available = pool->deployment.gpu.memory_bytes * share};
-    for (int i = 0; i < (pool->drafts ? 2 : 1); i++) {
+    for (int i = 0; i < (pool_has_drafter(pool) ? 2 : 1); i++) {
         Deployment part = i ? pool->draft : pool->deployment;
         part.tensor_parallel_size = cards;
         budget.weights += deployment_weight_bytes(&part);
@@ -145,5 +145,5 @@ bool pool_size_cache(PoolConfig *pool, int64_t step_tokens, Notes *notes, Error 
 
 double pool_weight_bytes(const PoolConfig *pool) {
     return deployment_replica_weight_bytes(&pool->deployment) +
-           (pool->drafts ? deployment_replica_weight_bytes(&pool->draft) : 0);
+           (pool_has_drafter(pool) ? deployment_replica_weight_bytes(&pool->draft) : 0);
 }

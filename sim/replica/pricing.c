@@ -28,7 +28,7 @@ typedef struct {
 void pricing_init(Pricing *pricing, const PoolConfig *pool) {
     const Gpu *gpu = &pool->deployment.gpu;
     pricing->model = step_model_new(&pool->deployment);
-    pricing->draft = pool->drafts ? step_model_new(&pool->draft) : NULL;
+    pricing->draft = pool_has_drafter(pool) ? step_model_new(&pool->draft) : NULL;
     pricing->drafts = pool->drafts;
     pricing->has_edges = false;
     for (int edge = 0; edge < EDGE_COUNT; edge++) {
@@ -64,6 +64,11 @@ void pricing_decode_step(const Pricing *pricing, int32_t decoders, int64_t conte
     step->only_decodes = true;
 }
 
+// Other data-parallel ranks are taken to draft in the same proportion as this one.
+static int64_t draft_expert_tokens(const StepShape *served, int64_t tokens) {
+    return served->expert_tokens * tokens / GREATER(served->tokens, 1);
+}
+
 // The draft model reads the step's prompt tokens once, and then runs for each further draft.
 static void find_work(Quote *quote) {
     const Pricing *pricing = quote->pricing;
@@ -75,13 +80,17 @@ static void find_work(Quote *quote) {
     StepShape first = step->shape;
     first.tokens -= (int64_t)step->decoders * pricing->drafts;
     first.sampled_tokens -= (int64_t)step->decoders * pricing->drafts;
+    first.expert_tokens = draft_expert_tokens(&step->shape, first.tokens);
     for (int edge = 0; edge < EDGE_COUNT; edge++)
         if (!pricing->draft_has_edge[edge])
             first.edge_pairs[edge] = first.attention_pairs;
     step_work(pricing->draft, &first, &quote->first_draft);
     const int64_t each = GREATER(step->decoders, 1);
     step_work(pricing->draft,
-              &(StepShape){.tokens = each, .sequences = each, .sampled_tokens = each},
+              &(StepShape){.tokens = each,
+                           .sequences = each,
+                           .sampled_tokens = each,
+                           .expert_tokens = draft_expert_tokens(&step->shape, each)},
               &quote->later_draft);
 }
 

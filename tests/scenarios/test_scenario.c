@@ -22,6 +22,8 @@ Test(scenario, bad_settings_are_refused_with_their_place_and_cure) {
         {"[pool]\nenable_chunked_prefill=no\nmax_num_batched_tokens=512", "a.ini:3",
          "at least 131072"},
         {"[pool]\nspeculative_model=llama-3.1-70b", "a.ini:2", "smaller draft"},
+        {"[pool]\nspeculative_method=mtp", "a.ini:2", "no layers for multi-token"},
+        {"[pool]\nspeculative_method=draft", "a.ini:2", "needs a speculative_model"},
         {"[pool a]\ndecode_pool=a", "a.ini:2", "only prefills"},
         {"[schedule]\n5s=power_cap=90W", "a.ini:2", "200W to 700W"},
         {"[schedule]\n5s=gpu=b200", "a.ini:2", "can change: power_cap"},
