@@ -1,6 +1,7 @@
 #include "tests/sim/random_scenario.h"
 
 #include "base/random.h"
+#include "tests/support/support.h"
 
 #include <string.h>
 
@@ -96,7 +97,11 @@ static void add_pool(const Dice *dice, const char *name, bool may_scale, bool ma
     maybe(dice, 0.2, "quantization=fp8|quantization=int4");
     if (may_draft)
         maybe(dice, 0.2,
-              "speculative_model=llama-3.2-1b+num_speculative_tokens=4+speculative_acceptance=0.7");
+              "speculative_model=llama-3.2-1b+num_speculative_tokens=4+speculative_acceptance=0.7|"
+              "speculative_method=eagle|speculative_method=ngram+num_speculative_tokens=2");
+    if (may_draft && strstr(text_chars(dice->text), "-kinds.ini") &&
+        !strstr(strrchr(text_chars(dice->text), '['), "speculative"))
+        maybe(dice, 0.2, "speculative_method=mtp|speculative_method=mtp+num_speculative_tokens=3");
     if (may_scale)
         maybe(dice, 0.3,
               "autoscaler=load+autoscaler_interval=1s+autoscaler_load_target=2+autoscaler_load_"
@@ -105,10 +110,28 @@ static void add_pool(const Dice *dice, const char *name, bool may_scale, bool ma
     add_power(dice);
 }
 
+// Between them these have every kind of layer, with edges and states that short requests reach.
+static void add_model_of_many_kinds(const Dice *dice) {
+    static const char hybrid[] =
+        "[model]\nextends = llama-3.1-8b\nmtp_layers = 1\nwindow = 300\nwindow_layers = 6\n"
+        "sparse_layers = 6\nindex_topk = 130\nindex_heads = 4\nindex_head_dim = 64\n"
+        "mamba_layers = 4\ndelta_net_layers = 4\nstate_heads = 16\nstate_head_dim = 64\n"
+        "state_size = 64\nstate_groups = 8\n";
+    static const char compressed[] =
+        "[model]\nextends = deepseek-v4-flash\nexperts = 16\nindex_topk = 100\nwindow = 24\n";
+    const bool is_hybrid = chance(dice, 0.6);
+    text_add(dice->text, "model=%s\n",
+             is_hybrid ? scratch_file("hybrid-kinds.ini", hybrid)
+                       : scratch_file("compressed-kinds.ini", compressed));
+}
+
 static void add_fleet(const Dice *dice, bool may_scale) {
     text_add(dice->text, "[pool]\n");
-    pick(dice, "model=llama-3.1-8b|model=llama-3.1-8b+kv_cache_dtype=fp8|model=gpt-oss-20b|model="
-               "gemma-3-12b");
+    if (chance(dice, 0.3))
+        add_model_of_many_kinds(dice);
+    else
+        pick(dice, "model=llama-3.1-8b|model=llama-3.1-8b+kv_cache_dtype=fp8|model=gpt-oss-20b|"
+                   "model=gemma-3-12b");
     maybe(dice, 0.3, "gpu_hourly_price=2|gpu_price=30000+gpu_life_years=4");
     const bool hands_over = chance(dice, 0.2), has_two = hands_over || chance(dice, 0.25);
     add_pool(dice, "first", may_scale, !hands_over);
