@@ -2,6 +2,7 @@
 
 #include "base/hot_path.h"
 #include "base/input/decoder.h"
+#include "base/input_files.h"
 #include "base/memory.h"
 
 #include <errno.h>
@@ -78,8 +79,10 @@ static bool copy_to_spool(const char *path, int from, int *spool, Error *error) 
 
 bool input_spool(const char *path, int *spool, Error *error) {
     *spool = NO_SPOOL;
-    if (text_equal(path, "-"))
+    if (text_equal(path, "-")) {
+        input_files_add_open(STDIN_FILENO);
         return copy_to_spool(path, STDIN_FILENO, spool, error);
+    }
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISFIFO(status.st_mode))
         return true;
@@ -109,8 +112,8 @@ Input *input_open(const char *path, int spool, Error *error) {
     int file = NO_SPOOL;
     if (!input_spool(path, &file, error))
         return NULL;
-    if (file == NO_SPOOL)
-        file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file == NO_SPOOL && (file = open(path, O_RDONLY | O_CLOEXEC)) >= 0)
+        input_files_add_open(file);
     if (file >= 0)
         return input_new(name_of(path), file, true);
     fail_to_read(path, error);

@@ -1,5 +1,6 @@
 #include "base/output_file.h"
 
+#include "base/input_files.h"
 #include "base/memory.h"
 #include "base/text.h"
 
@@ -30,11 +31,17 @@ static void open_temporary(OutputFile *file) {
     }
 }
 
+bool output_file_check(const char *path, Error *error) {
+    return !input_files_hold(path) ||
+           FAIL(error, "%s is one of the inputs, and would be lost; name another file", path);
+}
+
 bool output_file_open(OutputFile *file, const char *path, Error *error) {
-    if (text_equal(path, "-")) {
-        *file = (OutputFile){0};
+    *file = (OutputFile){0};
+    if (text_equal(path, "-"))
         return FAIL(error, "'-' is not a file, and standard output holds the result; name a file");
-    }
+    if (!output_file_check(path, error))
+        return false;
     struct stat old;
     const bool exists = stat(path, &old) == 0;
     const bool is_direct = exists && (!S_ISREG(old.st_mode) || text_starts_with(path, "/dev/std"));
@@ -52,9 +59,23 @@ bool output_file_open(OutputFile *file, const char *path, Error *error) {
     return true;
 }
 
+bool output_file_open_to_update(OutputFile *file, const char *path, Error *error) {
+    input_files_forget(path);
+    const bool ok = output_file_open(file, path, error);
+    file->is_update = ok;
+    return ok;
+}
+
 bool output_file_commit(OutputFile *file, Error *error) {
     if (!file->stream)
         return true;
+    if (file->is_update)
+        input_files_forget(file->path);
+    // The run may have come to read it since it was opened.
+    if (!output_file_check(file->path, error)) {
+        output_file_discard(file);
+        return false;
+    }
     errno = EIO;
     const bool written = fflush(file->stream) == 0 && !ferror(file->stream);
     const bool closed = fclose(file->stream) == 0;

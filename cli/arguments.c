@@ -124,8 +124,10 @@ static bool take_flag(Parser *parser, Error *error) {
     return fail_unknown(parser, error);
 }
 
+// Goes on after a fault, for on_bad_usage, and gives the first.
 static bool take_arguments(Invocation *invocation, char **arguments, Error *error) {
     Parser parser = {.invocation = invocation, .rest = arguments};
+    bool ok = true;
     for (bool flags_ended = false; *parser.rest;) {
         char *argument = *parser.rest++;
         if (flags_ended || argument[0] != '-' || !argument[1]) {
@@ -136,11 +138,10 @@ static bool take_arguments(Invocation *invocation, char **arguments, Error *erro
             char *value = argument + (argument[1] == '-' ? 2 : 1);
             parser.name = text_equal(argument, "-h") ? "help" : strsep(&value, "=");
             parser.attached = text_equal(argument, "-h") ? NULL : value;
-            if (!take_flag(&parser, error))
-                return false;
+            ok &= take_flag(&parser, ok ? error : &(Error){0});
         }
     }
-    return true;
+    return ok;
 }
 
 bool arguments_parse(const Command *command, char **arguments, Invocation *invocation,

@@ -1,5 +1,6 @@
 #include "cli/command.h"
 
+#include "base/input_files.h"
 #include "base/memory.h"
 #include "base/output_file.h"
 #include "traces/read/store.h"
@@ -108,16 +109,12 @@ bool invocation_scenario(Invocation *invocation, const char *name, Scenario *sce
 bool invocation_check_output(const Invocation *invocation, const char *option,
                              const Scenario *scenario, Error *error) {
     const char *path = invocation_value(invocation, option);
-    bool is_read = false;
-    for (size_t i = 0; path && i < scenario->files.count; i++)
-        is_read |= paths_same_file(path, scenario->files.items[i]);
-    for (size_t i = 0; path && i < scenario->count; i++) {
+    for (size_t i = 0; i < scenario->count; i++) {
         Setting setting;
         const Assignment *each = &scenario->assignments[i];
-        is_read |= each->kind < SECTION_SCHEDULE && settings_find(each->key, &setting, error) &&
-                   setting.field->type == FIELD_TYPE_PATH && paths_same_file(path, each->value);
+        if (each->kind < SECTION_SCHEDULE && settings_find(each->key, &setting, error) &&
+            setting.field->type == FIELD_TYPE_PATH)
+            input_files_add(each->value);
     }
-    return !is_read ||
-           FAIL(error, "--%s: %s is one of the inputs, and would be lost; name another file",
-                option, path);
+    return !path || output_file_check(path, error) || FAIL_AT(error, "--%s", option);
 }

@@ -43,6 +43,8 @@ typedef struct {
     bool streams_traces; // it is no study of many runs, so it keeps no rows in memory
     // With STATUS_BAD_INPUT, `error` says why.
     ExitStatus (*run)(Invocation *invocation, Error *error);
+    // Optional. Called in place of `run` if the arguments are wrong, with those that are right.
+    void (*on_bad_usage)(const Invocation *invocation, const Error *error);
 } Command;
 
 struct Invocation {
@@ -78,7 +80,8 @@ bool invocation_integer(const Invocation *invocation, const char *name, int64_t 
 // failure.
 bool invocation_scenario(Invocation *invocation, const char *name, Scenario *scenario,
                          Error *error);
-// Fails if the option names a file that the scenario reads.
+// Counts the files that the scenario names as inputs, though a run may never open them, and fails
+// if the option names an input. An OutputFile refuses that too, but only once the work is done.
 bool invocation_check_output(const Invocation *invocation, const char *option,
                              const Scenario *scenario, Error *error);
 // Writes the page if one is wanted, the warnings to stderr and the result to stdout.

@@ -23,31 +23,12 @@ static bool is_named_elsewhere(const Invocation *invocation, const char *path) {
     return false;
 }
 
-// Inputs can name further inputs, such as a table's traces. None of those is a page.
-static bool holds_other_data(const char *path) {
-    struct stat status;
-    if (text_ends_with(path, ".html") || text_ends_with(path, ".htm") ||
-        text_starts_with(path, "/dev/std") || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-        return false;
-    FILE *file = fopen(path, "r");
-    if (!file)
-        return true;
-    const int first = getc(file);
-    fclose(file);
-    return first != EOF && first != '<';
-}
-
 static bool open_page(const Invocation *invocation, const char *path, OutputFile *page,
                       Error *error) {
     if (is_named_elsewhere(invocation, path))
         return FAIL(error,
                     "--html: %s is one of the inputs or another output, and would be lost; name "
                     "another file",
-                    path);
-    if (holds_other_data(path))
-        return FAIL(error,
-                    "--html: %s is not a page and may be one of the inputs, so it is not replaced; "
-                    "name another file, such as report.html",
                     path);
     return output_file_open(page, path, error) || FAIL_AT(error, "--html");
 }

@@ -27,13 +27,16 @@ static ExitStatus run_command(char **arguments, bool wants_help, Error *error) {
         return STATUS_BAD_INPUT;
     Invocation invocation = {0};
     ExitStatus status = STATUS_DONE;
-    if (!wants_help && !arguments_parse(command, arguments + 1, &invocation, error))
+    if (!wants_help && !arguments_parse(command, arguments + 1, &invocation, error)) {
         status = STATUS_BAD_INPUT;
-    else if (wants_help || invocation.wants_help)
+        if (command->on_bad_usage)
+            command->on_bad_usage(&invocation, error);
+    } else if (wants_help || invocation.wants_help) {
         help_write_command(command, stdout);
-    else
+    } else {
         status = invocation_check_page(&invocation, error) ? command->run(&invocation, error)
                                                            : STATUS_BAD_INPUT;
+    }
     invocation_free(&invocation);
     return status;
 }

@@ -1,7 +1,6 @@
 #include "cli/measurement_flags.h"
 
 #include "base/memory.h"
-#include "base/output_file.h"
 #include "studies/calibration/tables/table_reader.h"
 
 #include <stdlib.h>
@@ -54,33 +53,10 @@ bool invocation_measurements(Invocation *invocation, Measurements *set, Notes *w
     const bool ok = invocation_scenario(invocation, NULL, &overrides, error) &&
                     parse_filters(invocation, &options, error) &&
                     read_tables(invocation, &options, set, warnings, error) &&
-                    measurements_check_output(invocation, "html", set, error);
+                    invocation_check_output(invocation, "html", &overrides, error);
     for (size_t i = 0; i < options.filter_count; i++)
         row_filter_free(&options.filters[i]);
     free(options.filters);
     scenario_free(&overrides);
     return ok;
-}
-
-static bool row_reads(const Measurements *set, const Measurement *row, const char *path) {
-    bool reads = paths_same_file(path, set->tables[row->table].path);
-    for (size_t i = 0; i < row->config.tenant_count; i++)
-        reads |= paths_same_file(path, row->config.tenants[i].workload.trace);
-    for (size_t i = 0; i < row->config.pool_count; i++) {
-        const PoolConfig *pool = &row->config.pools[i];
-        reads |= paths_same_file(path, pool->gpu) || paths_same_file(path, pool->model) ||
-                 paths_same_file(path, pool->engine);
-    }
-    return reads;
-}
-
-bool measurements_check_output(const Invocation *invocation, const char *option,
-                               const Measurements *set, Error *error) {
-    const char *path = invocation_value(invocation, option);
-    for (const Measurement *row = set->rows; path && row < set->rows + set->row_count; row++)
-        if (row_reads(set, row, path))
-            return FAIL(error,
-                        "--%s: %s is one of the inputs, and would be lost; name another file",
-                        option, path);
-    return true;
 }

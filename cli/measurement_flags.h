@@ -10,6 +10,3 @@ extern const Option measurement_options[];
 // measurements_free whatever it returns.
 bool invocation_measurements(Invocation *invocation, Measurements *set, Notes *warnings,
                              Error *error);
-// Fails if the option names one of the tables, or a trace of theirs.
-bool measurements_check_output(const Invocation *invocation, const char *option,
-                               const Measurements *set, Error *error);

@@ -15,8 +15,8 @@ static void show_stage(const char *stage) {
 }
 
 // Before the fit, so that a bad path costs no waiting.
-static bool open_outputs(const Invocation *invocation, const Measurements *set, const char **paths,
-                         OutputFile *files, Error *error) {
+static bool open_outputs(const Invocation *invocation, const char **paths, OutputFile *files,
+                         Error *error) {
     for (FitPart part = 0; part < FIT_LAB; part++) {
         paths[part] = invocation_value(invocation, output_options[part]);
         if (!paths[part])
@@ -25,8 +25,6 @@ static bool open_outputs(const Invocation *invocation, const Measurements *set, 
             return FAIL(error,
                         "--%s: '%s' could not be loaded as a file; give a name such as mine.ini",
                         output_options[part], paths[part]);
-        if (!measurements_check_output(invocation, output_options[part], set, error))
-            return false;
         if (part == FIT_ENGINE && paths[FIT_GPU] && paths_same_file(paths[FIT_GPU], paths[part]))
             return FAIL(error, "--out and --engine-out both name %s; give each its own file",
                         paths[part]);
@@ -70,7 +68,7 @@ static bool fit_to(const Invocation *invocation, const Measurements *set, Docume
     OutputFile files[FIT_FILE_COUNT] = {0};
     Calibration calibration = {0};
     bool ok = progress_start(&progress, invocation, "rows", error) &&
-              open_outputs(invocation, set, paths, files, error);
+              open_outputs(invocation, paths, files, error);
     progress.parallel.on_progress = NULL; // a fit passes over the rows an unknown number of times
     const CalibrationOptions options = options_of(invocation, paths);
     ok = ok &&

@@ -10,6 +10,8 @@
 #include "studies/check/seeds.h"
 #include "studies/compare/compare.h"
 
+#include <errno.h>
+#include <string.h>
 #include <sys/stat.h>
 
 typedef struct {
@@ -22,7 +24,7 @@ typedef struct {
     Notes warnings;
 } Check;
 
-// The files that a check may write, or must not write over.
+// The files that a check may write.
 static const char *const file_options[] = {"baseline", "junit", "markdown"};
 
 static bool check_flags(const Check *check, Error *error) {
@@ -51,16 +53,12 @@ static bool check_flags(const Check *check, Error *error) {
 }
 
 // A scenario that does not load is reported with the rest, which still run.
-static bool load(Invocation *invocation, Suite *suite, Error *error) {
-    for (Case *each = suite->cases; each != suite->cases + suite->count; each++) {
+static void load(Invocation *invocation, Suite *suite) {
+    Error error;
+    for (Case *each = suite->cases; each != suite->cases + suite->count; each++)
         if (case_is_open(each) &&
-            !invocation_scenario(invocation, each->source, &each->scenario, error))
-            case_close(each, VERDICT_ERROR, "%s", error->message);
-        for (size_t i = 0; i < COUNT_OF(file_options); i++)
-            if (!invocation_check_output(invocation, file_options[i], &each->scenario, error))
-                return false;
-    }
-    return true;
+            !invocation_scenario(invocation, each->source, &each->scenario, &error))
+            case_close(each, VERDICT_ERROR, "%s", error.message);
 }
 
 static bool gather(Check *check, Error *error) {
@@ -79,7 +77,9 @@ static bool gather(Check *check, Error *error) {
                     "--against: %s holds the very files that are being checked, so nothing could "
                     "fail; name a copy of the old scenarios",
                     check->against);
-    return load(invocation, &check->suite, error) && load(invocation, &check->old_side, error);
+    load(invocation, &check->suite);
+    load(invocation, &check->old_side);
+    return true;
 }
 
 // Found now, and not once the baseline has been rewritten. Opening a pipe or a device could be felt
@@ -188,28 +188,75 @@ static ExitStatus status_of(const Check *check, Error *error) {
     return STATUS_BAD_INPUT;
 }
 
-static bool write_reports(const Check *check, const Document *document, Error *error) {
-    const char *junit = invocation_value(check->invocation, "junit");
-    const char *markdown = invocation_value(check->invocation, "markdown");
+static bool write_markdown(const Check *check, const Document *document, Error *error) {
+    const char *path = invocation_value(check->invocation, "markdown");
     OutputFile file = {0};
-    if (junit && !output_file_open(&file, junit, error))
-        return FAIL_AT(error, "--junit");
-    if (junit)
-        junit_write(&check->suite, file.stream);
-    if (!output_file_commit(&file, error))
-        return FAIL_AT(error, "--junit");
-    if (markdown && !output_file_open(&file, markdown, error))
-        return FAIL_AT(error, "--markdown");
-    if (markdown)
+    if (path && output_file_open(&file, path, error))
         markdown_write_document(document, file.stream);
-    return output_file_commit(&file, error) || FAIL_AT(error, "--markdown");
+    return !path || (file.stream && output_file_commit(&file, error)) ||
+           FAIL_AT(error, "--markdown");
 }
 
-static ExitStatus conclude(Check *check, Error *error) {
-    const ExitStatus status = status_of(check, error);
+// `failure` is why the check exits 2, or NULL. Where no scenario is to blame, it is the report.
+static bool write_junit(const Check *check, const Error *failure, Error *error) {
+    const char *path = invocation_value(check->invocation, "junit");
+    OutputFile file = {0};
+    if (!path)
+        return true;
+    if (!output_file_open(&file, path, error))
+        return FAIL_AT(error, "--junit");
+    if (failure && !suite_count(&check->suite, VERDICT_ERROR))
+        junit_write_error(failure->message, file.stream);
+    else
+        junit_write(&check->suite, file.stream);
+    return output_file_commit(&file, error) || FAIL_AT(error, "--junit");
+}
+
+// The inputs may not all be known yet, so only what begins as such a report does is replaced.
+static bool open_in_place_of_report(const char *path, const char *start, OutputFile *file) {
+    struct stat status;
+    if (!path || stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
+        text_starts_with(path, "/dev/std"))
+        return false;
+    char head[32] = "";
+    FILE *old = fopen(path, "r");
+    if (!old)
+        return false;
+    const bool is_report = fgets(head, sizeof head, old) && text_starts_with(head, start);
+    fclose(old);
+    return is_report && output_file_open(file, path, &(Error){0});
+}
+
+// So that CI never shows an earlier run's result as this one's.
+static void report_no_verdict(const Invocation *invocation, const Error *error) {
+    OutputFile file = {0};
+    if (open_in_place_of_report(invocation_value(invocation, "junit"), "<", &file))
+        junit_write_error(error->message, file.stream);
+    output_file_commit(&file, &(Error){0});
+    Document document = {0};
+    document_set_title(&document, "fleetwatt check");
+    document_set_answer(&document, "No verdict: %s", error->message);
+    if (open_in_place_of_report(invocation_value(invocation, "markdown"), "## fleetwatt check",
+                                &file))
+        markdown_write_document(&document, file.stream);
+    output_file_commit(&file, &(Error){0});
+    document_free(&document);
+}
+
+// A result that cannot be written fails the check, and so the JUnit report waits for it.
+static bool report(const Check *check, Document *document, const Error *failure, Error *error) {
+    if (!invocation_emit(check->invocation, document, error))
+        return false;
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return FAIL(error, "cannot write the result: %s", strerror(errno));
+    return write_markdown(check, document, error) && write_junit(check, failure, error);
+}
+
+// Returns false if a file or the result could not be written.
+static bool conclude(Check *check, ExitStatus status, Error *error) {
     const bool writes = check->updates && status == STATUS_DONE;
     if (writes && !baseline_update(&check->suite, &check->reference, error))
-        return STATUS_BAD_INPUT;
+        return false;
     Document document = {0};
     check_describe(&check->suite, check->reference.kind, writes ? check->baseline : NULL,
                    &document);
@@ -217,13 +264,12 @@ static ExitStatus conclude(Check *check, Error *error) {
     if (check->updates && !writes)
         notes_add(&document.remarks, "%s is left as it was, since not every scenario passes.",
                   check->baseline);
-    Error failure;
-    const bool ok = invocation_emit(check->invocation, &document, &failure) &&
-                    write_reports(check, &document, &failure);
+    Error fault;
+    const bool ok = report(check, &document, status == STATUS_BAD_INPUT ? error : NULL, &fault);
     document_free(&document);
     if (!ok)
-        *error = failure;
-    return ok ? status : STATUS_BAD_INPUT;
+        *error = fault;
+    return ok;
 }
 
 static ExitStatus run_check(Invocation *invocation, Error *error) {
@@ -237,17 +283,22 @@ static ExitStatus run_check(Invocation *invocation, Error *error) {
                                           : check.against  ? REFERENCE_OLD_SIDE
                                                            : REFERENCE_NONE,
                                   .path = check.baseline};
-    const bool ok = check_flags(&check, error) &&
-                    invocation_integer(invocation, "seeds", 1, MOST_SEEDS, &check.seeds, error) &&
-                    gather(&check, error) && check_writable(invocation, "junit", error) &&
-                    check_writable(invocation, "markdown", error) && read_baseline(&check, error) &&
-                    run_and_judge(&check, error);
-    const ExitStatus status = ok ? conclude(&check, error) : STATUS_BAD_INPUT;
+    // In case it is killed.
+    report_no_verdict(invocation, &(Error){"the check did not finish"});
+    bool ok = check_flags(&check, error) &&
+              invocation_integer(invocation, "seeds", 1, MOST_SEEDS, &check.seeds, error) &&
+              gather(&check, error) && check_writable(invocation, "junit", error) &&
+              check_writable(invocation, "markdown", error) && read_baseline(&check, error) &&
+              run_and_judge(&check, error);
+    const ExitStatus status = ok ? status_of(&check, error) : STATUS_BAD_INPUT;
+    ok = ok && conclude(&check, status, error);
+    if (!ok)
+        report_no_verdict(invocation, error);
     suite_free(&check.suite);
     suite_free(&check.old_side);
     json_decref(check.reference.records);
     notes_free(&check.warnings);
-    return status;
+    return ok ? status : STATUS_BAD_INPUT;
 }
 
 const Command command_check = {
@@ -278,4 +329,5 @@ const Command command_check = {
         },
     .takes_settings = true,
     .run = run_check,
+    .on_bad_usage = report_no_verdict,
 };

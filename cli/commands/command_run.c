@@ -6,22 +6,20 @@
 
 #include <stdlib.h>
 
-static bool open_log(const Invocation *invocation, const char *option, const Scenario *scenario,
-                     OutputFile *file, Error *error) {
+static bool open_log(const Invocation *invocation, const char *option, OutputFile *file,
+                     Error *error) {
     const char *path = invocation_value(invocation, option);
-    return !path || (invocation_check_output(invocation, option, scenario, error) &&
-                     (output_file_open(file, path, error) || FAIL_AT(error, "--%s", option)));
+    return !path || output_file_open(file, path, error) || FAIL_AT(error, "--%s", option);
 }
 
-static bool open_logs(const Invocation *invocation, const Scenario *scenario, RunLogs *logs,
-                      Error *error) {
+static bool open_logs(const Invocation *invocation, RunLogs *logs, Error *error) {
     const char *requests = invocation_value(invocation, "requests-csv"),
                *timeline = invocation_value(invocation, "timeline-csv");
     if (requests && timeline && paths_same_file(requests, timeline))
         return FAIL(error, "--requests-csv and --timeline-csv both name %s; give each its own file",
                     requests);
-    return open_log(invocation, "requests-csv", scenario, &logs->requests, error) &&
-           open_log(invocation, "timeline-csv", scenario, &logs->timeline, error);
+    return open_log(invocation, "requests-csv", &logs->requests, error) &&
+           open_log(invocation, "timeline-csv", &logs->timeline, error);
 }
 
 static bool simulate_with_logs(RunLogs *logs, Run *run, Error *error) {
@@ -59,7 +57,7 @@ static bool simulate_scenario(const Invocation *invocation, Scenario *scenario, 
         return false;
     RunLogs logs = {.config = &run->config};
     console_catch_interrupt();
-    const bool ok = open_logs(invocation, scenario, &logs, error) &&
+    const bool ok = open_logs(invocation, &logs, error) &&
                     (is_live ? simulate_live(scenario, &logs, run, repeat, error)
                              : simulate_with_logs(&logs, run, error));
     run_logs_free(&logs);

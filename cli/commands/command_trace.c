@@ -86,8 +86,7 @@ static void note_what_is_lost(ScenarioWalk *requests) {
                       "a trace cannot hold max_concurrency; give it again to replay this one");
 }
 
-static bool write_requests(const Invocation *invocation, const Scenario *scenario,
-                           ScenarioWalk *requests, Error *error) {
+static bool write_requests(const Invocation *invocation, ScenarioWalk *requests, Error *error) {
     note_what_is_lost(requests);
     console_warn(&requests->warnings);
     const char *path = invocation_value(invocation, "output");
@@ -96,8 +95,7 @@ static bool write_requests(const Invocation *invocation, const Scenario *scenari
     OutputFile file = {0};
     console_catch_interrupt();
     walk_stop_when(requests->walk, console_is_interrupted);
-    const bool ok = invocation_check_output(invocation, "output", scenario, error) &&
-                    (output_file_open(&file, path, error) || FAIL_AT(error, "--output")) &&
+    const bool ok = (output_file_open(&file, path, error) || FAIL_AT(error, "--output")) &&
                     write_as(invocation->format, requests, file.stream, error) &&
                     output_file_commit(&file, error);
     output_file_discard(&file);
@@ -116,12 +114,11 @@ static ExitStatus trace(Invocation *invocation, Error *error) {
     Action action = ACTION_STATS;
     Scenario scenario = {0};
     ScenarioWalk requests = {0};
-    const bool ok =
-        read_action(invocation, &action, error) && choose_format(invocation, error) &&
-        load(invocation, action, &scenario, error) &&
-        scenario_walk_open(&scenario, &requests, error) &&
-        (action == ACTION_STATS ? report(invocation, &requests, error)
-                                : write_requests(invocation, &scenario, &requests, error));
+    const bool ok = read_action(invocation, &action, error) && choose_format(invocation, error) &&
+                    load(invocation, action, &scenario, error) &&
+                    scenario_walk_open(&scenario, &requests, error) &&
+                    (action == ACTION_STATS ? report(invocation, &requests, error)
+                                            : write_requests(invocation, &requests, error));
     scenario_walk_free(&requests);
     scenario_free(&scenario);
     return ok ? STATUS_DONE : STATUS_BAD_INPUT;

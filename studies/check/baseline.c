@@ -59,6 +59,8 @@ bool baseline_may_replace(const char *path, Error *error) {
     struct stat status;
     if (text_equal(path, "-"))
         return FAIL(error, "standard input cannot be updated; name a file");
+    if (!output_file_check(path, error))
+        return false;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
         return true;
     Text content = {0};
@@ -95,7 +97,7 @@ static json_t *updated_records(const Suite *suite, const Reference *reference) {
 
 bool baseline_update(const Suite *suite, const Reference *reference, Error *error) {
     OutputFile file;
-    if (!output_file_open(&file, reference->path, error))
+    if (!output_file_open_to_update(&file, reference->path, error))
         return false;
     json_t *root = json_object();
     json_put(root, "format", json_string(BASELINE_FORMAT));

@@ -279,7 +279,8 @@ static void append_point(void *user, const Sweep *sweep, size_t point) {
 bool journal_open(Journal *journal, const char *path, Sweep *sweep, const json_t *header,
                   Error *error) {
     OutputFile file;
-    if (!take_earlier_points(path, sweep, header, error) || !output_file_open(&file, path, error))
+    if (!output_file_check(path, error) || !take_earlier_points(path, sweep, header, error) ||
+        !output_file_open_to_update(&file, path, error))
         return false;
     shard_write(sweep, header, file.stream);
     if (!output_file_commit(&file, error))

@@ -95,8 +95,9 @@ bool bench_row_append(const Table *row, const char *path, Error *error) {
     Text content = {0};
     OutputFile file = {0};
     bool ok =
+        output_file_check(path, error) &&
         (access(path, F_OK) != 0 || input_read_all(path, LARGEST_TABLE_BYTES, &content, error)) &&
-        output_file_open(&file, path, error);
+        output_file_open_to_update(&file, path, error);
     if (ok && !content.length)
         write_with_header(row, file.stream);
     ok = ok && (!content.length || write_below(row, path, &content, file.stream, error)) &&
