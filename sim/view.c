@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "sim/fleet/pool.h"
+#include "sim/replica/chunk.h"
 
 const PoolConfig *pool_config(const Pool *pool) {
     return pool->config;
@@ -38,7 +39,7 @@ int32_t pool_first_below(const Pool *pool, int64_t requests) {
 }
 
 int64_t pool_max_num_seqs(const Pool *pool) {
-    return pool->batch_limits.seats;
+    return pool_seats(pool);
 }
 
 int32_t pool_draw(const Pool *pool, int64_t key, int32_t draw, int32_t count) {
@@ -69,31 +70,34 @@ static Ticks stalled_since(const Rank *rank, Ticks now) {
     return now;
 }
 
-ReplicaLoad replica_load(const Replica *replica, Ticks now) {
-    const Rank *rank = &replica->lane.rank;
+static void add_rank_load(const Rank *rank, const Leap *leap, Ticks now, ReplicaLoad *load) {
     const Batch *batch = &rank->batch;
-    const Leap *leap = &replica->lane.leap;
-    const int64_t done = leap_steps_done(leap, now);
-    int64_t backlog = rank->waiting_tokens;
+    const int64_t done = rank->step.decoders ? leap_steps_done(leap, now) : 0;
+    load->prompt_backlog += rank->waiting_tokens;
     for (const Sequence *sequence = batch->prefilling.first; sequence; sequence = sequence->next)
-        backlog += sequence_prompt_backlog(sequence);
+        load->prompt_backlog += sequence_prompt_backlog(sequence);
     Ticks oldest = earlier_unanswered(now, batch->prefilling.first);
     for (int priority = 0; priority < PRIORITY_COUNT; priority++)
         oldest = earlier_unanswered(earlier_unanswered(oldest, rank->waiting[priority].first),
                                     rank->resuming[priority].first);
-    return (ReplicaLoad){
-        .waiting = replica->requests - batch_size(batch),
-        .running = batch_size(batch),
-        .decoders = batch_decoders(batch),
-        .context = batch_context(batch, done),
-        .prompt_backlog = backlog,
-        .oldest_wait_s = ticks_to_s(now - oldest),
-        .stall_s = ticks_to_s(now - stalled_since(rank, now)),
-        .worst_ttft_s = ticks_to_s(rank->worst_ttft),
-        .prompt_tokens = replica->prompt_tokens,
-        .decode_steps = rank->decode_steps + done,
-        .decoding_s = ticks_to_s(rank->decoding_ticks + leap_ticks(leap, done)),
-    };
+    const Ticks stall = now - stalled_since(rank, now);
+    load->waiting += rank->requests - batch_size(batch);
+    load->running += batch_size(batch);
+    load->decoders += batch_decoders(batch);
+    load->context += batch_context(batch, done);
+    load->oldest_wait_s = GREATER(load->oldest_wait_s, ticks_to_s(now - oldest));
+    load->stall_s = GREATER(load->stall_s, ticks_to_s(stall));
+    load->worst_ttft_s = GREATER(load->worst_ttft_s, ticks_to_s(rank->worst_ttft));
+    load->decode_steps += rank->decode_steps + done;
+    load->decoding_s += ticks_to_s(rank->decoding_ticks + leap_ticks(leap, done));
+}
+
+ReplicaLoad replica_load(const Replica *replica, Ticks now) {
+    ReplicaLoad load = {.prompt_tokens = replica->prompt_tokens};
+    for (const Lane *lane = replica->lanes; lane; lane = lane->next)
+        for (int32_t i = 0; i < replica->spec->pricing.ranks; i++)
+            add_rank_load(&lane->ranks[i], &lane->leap, now, &load);
+    return load;
 }
 
 static ReplicaStatus resting_status(const Replica *replica) {
@@ -108,22 +112,36 @@ static ReplicaStatus resting_status(const Replica *replica) {
     return status;
 }
 
-ReplicaStatus replica_status(const Replica *replica, Ticks now) {
-    if (replica_is_resting(replica))
-        return resting_status(replica);
-    const Leap *leap = &replica->lane.leap;
+static void add_lane_status(const Lane *lane, Ticks now, ReplicaStatus *status) {
+    const Leap *leap = &lane->leap;
+    const double share = 1.0 / lane->spec->lane_count;
     const int64_t done = leap_steps_done(leap, now),
                   step = LESSER(done, GREATER(leap->steps - 1, 0));
     const double active_j = energy_to_j(leap->first.active + leap->first.active_growth * step);
-    return (ReplicaStatus){
-        .phase = leap->prompt_tokens ? PHASE_PREFILL : PHASE_DECODE,
-        .kv_fraction = (double)batch_pages(&replica->lane.rank.batch, done) /
-                       (double)replica->lane.rank.batch.kv.pages,
-        .clock_mhz = leap->clock_mhz,
-        .gpu_w = (double)leap->idle_mw / 1e3 +
-                 active_j / ticks_to_s(leap->first.ticks + leap->first.ticks_growth * step),
-        .is_capped = leap->is_capped,
-    };
+    const double step_s = ticks_to_s(leap->first.ticks + leap->first.ticks_growth * step);
+    for (const Rank *rank = lane->ranks; rank < lane->ranks + lane->spec->pricing.ranks; rank++)
+        status->kv_fraction += (double)batch_pages(&rank->batch, done);
+    status->phase = leap->prompt_tokens ? PHASE_PREFILL : status->phase;
+    status->clock_mhz += share * leap->clock_mhz;
+    status->gpu_w += share * ((double)leap->idle_mw / 1e3 + active_j / step_s);
+    status->is_capped |= leap->is_capped;
+}
+
+ReplicaStatus replica_status(const Replica *replica, Ticks now) {
+    if (replica->is_resting)
+        return resting_status(replica);
+    const ReplicaSpec *spec = replica->spec;
+    ReplicaStatus status = {.phase = PHASE_DECODE};
+    for (const Lane *lane = replica->lanes; lane; lane = lane->next) {
+        if (!lane->is_resting) {
+            add_lane_status(lane, now, &status);
+            continue;
+        }
+        status.clock_mhz += (double)spec->pricing.mhz[replica->limit.clock] / spec->lane_count;
+        status.gpu_w += (double)lane->rest.mw / 1e3 / spec->lane_count;
+    }
+    status.kv_fraction /= (double)(spec->config->kv.pages * spec->rank_count);
+    return status;
 }
 
 static double forecast_s(const Replica *replica, const Step *step, int32_t clock) {
@@ -135,27 +153,18 @@ static double forecast_s(const Replica *replica, const Step *step, int32_t clock
 
 double replica_forecast_decode_s(const Replica *replica, int32_t decoders, int64_t context,
                                  int32_t clock) {
+    const int32_t each = (decoders - 1) / replica->spec->rank_count + 1;
     Step step;
-    pricing_decode_step(&replica->spec->pricing, decoders, context, &step);
+    pricing_decode_step(&replica->spec->pricing, each, context * each / decoders, &step);
     for (int edge = 0; edge < EDGE_COUNT; edge++)
         step.edge_contexts[edge] =
-            LESSER(context, decoders * replica->spec->config->kv.edges[edge]);
+            LESSER(step.context, each * replica->spec->config->kv.edges[edge]);
     return forecast_s(replica, &step, clock);
 }
 
 double replica_forecast_prefill_s(const Replica *replica, int32_t prompt_tokens, int32_t clock) {
-    const int64_t *edges = replica->spec->config->kv.edges;
-    Step step = {
-        .shape = {.tokens = prompt_tokens,
-                  .sequences = 1,
-                  .prompts = 1,
-                  .sampled_tokens = 1,
-                  .attention_pairs = attention_pairs(0, prompt_tokens)},
-        .context = prompt_tokens,
-    };
-    for (int edge = 0; edge < EDGE_COUNT; edge++) {
-        step.shape.edge_pairs[edge] = window_attention_pairs(0, prompt_tokens, edges[edge]);
-        step.edge_contexts[edge] = LESSER(prompt_tokens, edges[edge]);
-    }
+    Step step = {0};
+    step_add_chunk(&step, &replica->spec->pricing,
+                   (Chunk){.tokens = prompt_tokens, .is_last = true});
     return forecast_s(replica, &step, clock);
 }

@@ -13,6 +13,7 @@ typedef enum {
     PHASE_OUT_OF_SERVICE,
 } Phase;
 
+// Over all of a replica's ranks.
 typedef struct {
     int32_t waiting, running, decoders;
     int64_t context;        // tokens, over the decoders
@@ -30,7 +31,7 @@ typedef struct {
 typedef struct {
     Phase phase;
     double kv_fraction, clock_mhz;
-    double gpu_w; // for each of its GPUs, over the step in flight
+    double gpu_w; // for its mean GPU, over the step in flight
     bool is_capped;
 } ReplicaStatus;
 
@@ -46,6 +47,7 @@ double pool_request_seconds(const Pool *pool, Ticks now);
 int32_t pool_least_loaded(const Pool *pool);
 // The lowest routable index with fewer than `requests`, or -1.
 int32_t pool_first_below(const Pool *pool, int64_t requests);
+// The requests that one replica may run at once, over all its ranks.
 int64_t pool_max_num_seqs(const Pool *pool);
 // A uniform index below `count`, which depends only on the seed, `key` and `draw`.
 int32_t pool_draw(const Pool *pool, int64_t key, int32_t draw, int32_t count);
@@ -56,6 +58,7 @@ ReplicaLoad replica_load(const Replica *replica, Ticks now);
 ReplicaStatus replica_status(const Replica *replica, Ticks now);
 
 // The step's time that the model predicts at a clock, or at the lower one that a cap would force.
+// The decoders are spread evenly over the ranks, and the prompt goes to one.
 double replica_forecast_decode_s(const Replica *replica, int32_t decoders, int64_t context,
                                  int32_t clock);
 double replica_forecast_prefill_s(const Replica *replica, int32_t prompt_tokens, int32_t clock);

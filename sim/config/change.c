@@ -107,7 +107,7 @@ static bool check_pool(const PoolConfig *pool, const Change *change, Error *erro
     int64_t most = pool->max_replicas;
     if (most == FIELD_UNSET)
         most = pool->total_gpus == FIELD_UNSET ? MOST_REPLICAS
-                                               : pool->total_gpus / pool->tensor_parallel_size;
+                                               : pool->total_gpus / pool_replica_gpus(pool);
     return count <= (double)most ||
            FAIL(error,
                 "replicas: the pool has GPUs for %" PRId64 "; raise max_replicas or total_gpus",

@@ -148,7 +148,7 @@ static void provide_replicas(const SimConfig *config, size_t index) {
         return;
     pool->max_replicas = pool->replicas;
     if (pool->autoscaler.policy->scale)
-        pool->max_replicas = GREATER(pool->replicas, pool->total_gpus / pool->tensor_parallel_size);
+        pool->max_replicas = GREATER(pool->replicas, pool->total_gpus / pool_replica_gpus(pool));
     for (const Change *change = config->changes; change != config->changes + config->change_count;
          change++)
         if (change->kind == CHANGE_REPLICAS && change_reaches(change, index))
@@ -165,10 +165,11 @@ static bool is_used(const SimConfig *config, size_t index) {
 static bool check_fleet_size(const SimConfig *config, size_t last, Error *error) {
     int64_t replicas = 0;
     for (size_t i = 0; i <= last; i++)
-        replicas += config->pools[i].max_replicas;
+        replicas += config->pools[i].max_replicas * pool_ranks(&config->pools[i]);
     return replicas <= MOST_REPLICAS ||
            FAIL(error,
-                "replicas: the pools together have more than %s; simulate a part of the fleet",
+                "replicas: the pools together have more than %s, counting each data-parallel rank; "
+                "simulate a part of the fleet",
                 number_count(MOST_REPLICAS).chars);
 }
 

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "models/catalog.h"
 #include "sim/config/pool_memory.h"
+#include "sim/config/pool_parallel.h"
 #include "sim/config/pool_speculation.h"
 
 #include <inttypes.h>
@@ -29,7 +30,7 @@ static bool load_deployment(PoolConfig *pool, Notes *notes, Error *error) {
 }
 
 static bool count_replicas(PoolConfig *pool, Error *error) {
-    const int64_t each = pool->tensor_parallel_size;
+    const int64_t each = pool_replica_gpus(pool);
     if (pool->replicas == FIELD_UNSET)
         pool->replicas = GREATER(pool->total_gpus / each, 1);
     if (pool->max_replicas != FIELD_UNSET && pool->max_replicas < pool->replicas)
@@ -39,7 +40,7 @@ static bool count_replicas(PoolConfig *pool, Error *error) {
     if (pool->total_gpus != FIELD_UNSET && most * each > pool->total_gpus)
         return FAIL(error,
                     "total_gpus: %" PRId64 " is too few for %" PRId64 " x %" PRId64
-                    " GPUs (replicas x tensor_parallel_size); give at least %" PRId64,
+                    " GPUs (replicas x the product of the parallel sizes); give at least %" PRId64,
                     pool->total_gpus, most, each, most * each);
     return true;
 }
@@ -136,7 +137,8 @@ void pool_note_idle_seats(const PoolConfig *pool, int64_t max_num_seqs, Notes *n
 bool pool_resolve(PoolConfig *pool, Notes *notes, Error *error) {
     settle_dependants(pool, notes);
     if (!load_deployment(pool, notes, error) || !pool_resolve_speculation(pool, notes, error) ||
-        !count_replicas(pool, error) || !snap_limits(pool, error))
+        !pool_check_parallelism(pool, notes, error) || !count_replicas(pool, error) ||
+        !snap_limits(pool, error))
         return false;
     pool_note_idle_seats(pool, pool->max_num_seqs, notes);
     if (!take_engine_defaults(pool, notes, error))

@@ -57,7 +57,7 @@ struct PoolConfig {
 
     double gpu_price, gpu_life_years, gpu_hourly_price; // see sim/config/site/bill_config.h
 
-    // Worked out by pool_resolve and config_link.
+    // Worked out by pool_resolve and config_link, but for the settings that `deployment` holds.
     Deployment deployment, draft;
     KvLayout kv;
     int32_t drafts;       // tokens drafted for a sequence in each step; 0 without speculation
@@ -86,6 +86,19 @@ double pool_tokens_per_step(const PoolConfig *pool);
 Parking pool_unloaded(const PoolConfig *pool);
 // The nodes' power when `gpus` cards draw `gpu_w` between them; a part-filled node counts pro rata.
 double node_power_w(const Gpu *gpu, int64_t gpus, double gpu_w);
+
+static inline int64_t pool_ranks(const PoolConfig *pool) {
+    return pool->deployment.data_parallel_size;
+}
+
+// The ranks that step together: all of a mixture's, which share its experts.
+static inline int64_t pool_lockstep_ranks(const PoolConfig *pool) {
+    return pool->deployment.llm.experts ? pool_ranks(pool) : 1;
+}
+
+static inline int64_t pool_replica_gpus(const PoolConfig *pool) {
+    return pool->tensor_parallel_size * pool_ranks(pool) * pool->deployment.pipeline_parallel_size;
+}
 
 static inline int64_t kv_blocks_for(int64_t tokens) {
     return (int64_t)((uint64_t)(tokens + KV_BLOCK_TOKENS - 1) / KV_BLOCK_TOKENS);

@@ -25,7 +25,7 @@ bool pool_clock(const PoolConfig *pool, Amount lock, int32_t *clock, Error *erro
 }
 
 int64_t pool_gpus(const PoolConfig *pool) {
-    return GREATER(pool->total_gpus, pool->max_replicas * pool->tensor_parallel_size);
+    return GREATER(pool->total_gpus, pool->max_replicas * pool_replica_gpus(pool));
 }
 
 double pool_tokens_per_step(const PoolConfig *pool) {

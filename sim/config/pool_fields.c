@@ -21,7 +21,16 @@ const Field pool_fields[] = {
                   .unset_means = "1, or as many as fit total_gpus",
                   .help = "Copies of the model in service at the start"),
     FIELD_INTEGER(PoolConfig, "tensor_parallel_size", tensor_parallel_size, 1, 128, .fallback = "1",
-                  .help = "GPUs in each replica"),
+                  .help = "GPUs that share each layer. A replica has this many times its data and "
+                          "pipeline sizes"),
+    FIELD_INTEGER(
+        PoolConfig, "data_parallel_size", deployment.data_parallel_size, 1, 512, .fallback = "1",
+        .help = "Ranks in each replica, each with its own scheduler, batch limits and KV cache"),
+    FIELD_BOOL(
+        PoolConfig, "enable_expert_parallel", deployment.is_expert_parallel, .fallback = "false",
+        .help = "Place whole experts on the GPUs, instead of a slice of each expert on every GPU"),
+    FIELD_INTEGER(PoolConfig, "pipeline_parallel_size", deployment.pipeline_parallel_size, 1, 64,
+                  .fallback = "1", .help = "Stages among which the layers are divided"),
     FIELD_INTEGER(PoolConfig, "total_gpus", total_gpus, 1, MOST_REPLICAS,
                   .help = "A fleet of fixed size, whose spare GPUs draw bare idle power"),
     FIELD_CHOICE(PoolConfig, "quantization", quantization, weight_format_names,
@@ -38,7 +47,8 @@ const Field pool_fields[] = {
                  .help = "Join at any step, join only an empty batch, or pause decoding to prefill "
                          "whole prompts"),
     FIELD_INTEGER(PoolConfig, "max_num_seqs", max_num_seqs, 1, MOST_SEQUENCES,
-                  .unset_means = ENGINES, .help = "The most requests that a replica runs at once"),
+                  .unset_means = ENGINES,
+                  .help = "The most requests that a replica, or each of its ranks, runs at once"),
     FIELD_INTEGER(PoolConfig, "max_num_batched_tokens", max_num_batched_tokens, 1, 1e8,
                   .unset_means = ENGINES, .help = "The most tokens in one step"),
     FIELD_INTEGER(PoolConfig, "max_model_len", max_model_len, 2, 1e8,
@@ -49,7 +59,8 @@ const Field pool_fields[] = {
                  .help = "The share of memory for weights, activations and KV"),
     FIELD_INTEGER(PoolConfig, "kv_cache_tokens", kv_cache_tokens, 2 * KV_BLOCK_TOKENS, 1e10,
                   .unset_means = "sized from memory",
-                  .help = "Each replica's KV capacity; one block of 16 is reserved"),
+                  .help = "The KV capacity of each replica, or of each of its ranks; one block of "
+                          "16 is reserved"),
     FIELD_CHOICE(PoolConfig, "enable_chunked_prefill", enable_chunked_prefill, toggle_names,
                  .unset_means = ENGINES, .help = "Split prompts across steps"),
     FIELD_CHOICE(PoolConfig, "enable_prefix_caching", enable_prefix_caching, toggle_names,

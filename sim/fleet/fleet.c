@@ -237,7 +237,7 @@ HOT_PATH void fleet_admit(Fleet *fleet, Member *member, Sequence *sequence) {
     const Pool *pool = member->pool;
     sequence->replica = member->index;
     if (pool->config->max_queue_length != FIELD_UNSET &&
-        member->replica.requests >= pool->batch_limits.seats + pool->config->max_queue_length) {
+        member->replica.requests >= pool_seats(pool) + pool->config->max_queue_length) {
         end_request(fleet, sequence, FATE_QUEUE_FULL);
         return;
     }

@@ -96,7 +96,7 @@ void pool_free(Pool *pool) {
     free(pool->router_state);
     free(pool->autoscaler_state);
     min_tree_free(&pool->loads);
-    pricing_free(&pool->spec.pricing);
+    spec_free(&pool->spec);
 }
 
 int32_t pool_route(Pool *pool, const Request *request) {
@@ -165,15 +165,19 @@ Change pool_autoscale(Pool *pool, Ticks now) {
 
 Usage pool_usage(const Pool *pool, Ticks now) {
     const PoolConfig *config = pool->config;
+    const ReplicaSpec *spec = &pool->spec;
     const Gpu *gpu = &config->deployment.gpu;
     const int64_t bare_mw = milliwatts_from_w(gpu->bare_idle_w), gpus = pool_gpus(config);
     Usage usage = {0};
     for (int32_t i = 0; i < config->max_replicas; i++) {
-        const GpuTally tally = lane_tally(&pool->members[i].replica.lane, now);
-        usage_add_tally(&usage, &tally, (Energy)bare_mw * now, config->tensor_parallel_size);
+        for (int32_t lane = 0; lane < spec->lane_count; lane++) {
+            const GpuTally tally = lane_tally(&pool->members[i].replica.lanes[lane], now);
+            usage_add_tally(&usage, &tally, (Energy)bare_mw * now, spec->lane_gpus);
+        }
     }
+    usage.of[USAGE_SEQUENCE_S] /= spec->pricing.ranks;
     const double seconds = ticks_to_s(now);
-    const double loaded_gpus = (double)(config->replicas * config->tensor_parallel_size);
+    const double loaded_gpus = (double)(config->replicas * pool_replica_gpus(config));
     double *of = usage.of;
     of[USAGE_GPU_S] = (double)gpus * seconds;
     of[USAGE_FLOOR_J] = of[USAGE_GPU_S] * (double)bare_mw / 1e3;

@@ -31,6 +31,11 @@ void pool_init(Pool *pool, const SimConfig *config, int32_t index, Member *membe
                int32_t first_replica_id);
 void pool_free(Pool *pool);
 
+// The requests that one replica may run at once.
+static inline int64_t pool_seats(const Pool *pool) {
+    return pool->batch_limits.seats * pool->spec.rank_count;
+}
+
 // The routable replica that the router chooses.
 int32_t pool_route(Pool *pool, const Request *request);
 // After a replica has taken or lost requests.

@@ -24,14 +24,13 @@ void segment_recount(Member *member, Ticks now) {
         segment->resting.at_zero -= member->resting.at_zero;
         segment->resting.mw -= member->resting.mw;
     }
-    member->is_busy = !replica_is_resting(replica);
+    member->is_busy = !replica->is_resting;
     if (member->is_busy) {
         join_busy(segment, member);
         return;
     }
-    const int64_t gpus = segment->config->tensor_parallel_size, mw = replica_rest_mw(replica);
-    member->resting =
-        (RestingSum){(replica_energy(replica, now) - (Energy)mw * now) * gpus, mw * gpus};
+    const int64_t mw = replica_rest_mw(replica) * pool_replica_gpus(segment->config);
+    member->resting = (RestingSum){replica_total_energy(replica, now) - (Energy)mw * now, mw};
     segment->resting.at_zero += member->resting.at_zero;
     segment->resting.mw += member->resting.mw;
 }
@@ -39,7 +38,6 @@ void segment_recount(Member *member, Ticks now) {
 Energy segment_energy(const Segment *segment, Ticks now) {
     Energy busy = 0;
     for (const Member *member = segment->busy; member; member = member->next_busy)
-        busy += replica_energy(&member->replica, now);
-    return segment->resting.at_zero + (Energy)segment->resting.mw * now +
-           busy * segment->config->tensor_parallel_size;
+        busy += replica_total_energy(&member->replica, now);
+    return segment->resting.at_zero + (Energy)segment->resting.mw * now + busy;
 }

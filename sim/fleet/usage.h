@@ -20,7 +20,7 @@ typedef enum {
     USAGE_PREFILL_STEPS_J,
     USAGE_DECODE_MHZ_S,
     USAGE_PREFILL_MHZ_S,
-    USAGE_SEQUENCE_S,
+    USAGE_SEQUENCE_S, // each GPU counts the sequences of its own rank
     USAGE_CAPPED_S,
     USAGE_PARKED_S,
     USAGE_OUTPUT_TOKENS,
@@ -32,5 +32,5 @@ typedef struct {
 } Usage;
 
 void usage_add(Usage *usage, const Usage *other, double times);
-// Adds all that a replica of `gpus` cards has tallied, except its `floor` energy and the totals.
+// Adds all that a lane of `gpus` cards has tallied, except its `floor` energy and the totals.
 void usage_add_tally(Usage *usage, const GpuTally *tally, Energy floor, int64_t gpus);

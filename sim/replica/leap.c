@@ -56,7 +56,7 @@ void tally_add_steps(GpuTally *tally, const Leap *leap, const Elapsed *elapsed) 
                                 (double)leap->tokens);
     tally->total += energy;
     tally->prefill += prefill;
-    tally->decode += elapsed->active - prefill;
+    *(leap->tokens ? &tally->decode : &tally->other) += elapsed->active - prefill;
     tally->step_energy[has_prompt] += energy;
     tally->step_ticks[has_prompt] += elapsed->ticks;
     tally->mhz_ticks[has_prompt] += (Int128)elapsed->ticks * leap->clock_mhz;

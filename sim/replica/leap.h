@@ -26,7 +26,7 @@ typedef struct {
     int64_t idle_mw;
     int32_t clock, clock_mhz;
     int32_t sequences, decoders;
-    int64_t tokens, prompt_tokens; // scheduled in each step
+    int64_t tokens, prompt_tokens; // scheduled in each step, on all ranks; none in a dummy step
     int32_t advance;               // tokens that each decoder gains in a step
     bool is_capped;
 } Leap;

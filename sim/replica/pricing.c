@@ -18,18 +18,22 @@ struct DecodeRates {
 
 // A step that is being priced. Its work is the same at every clock, so it is found once, and not at
 // all if the rates are remembered.
-typedef struct {
+struct Quote {
     const Pricing *pricing;
     const Step *step;
     bool has_work;
     StepWork target, first_draft, later_draft;
-} Quote;
+};
 
 void pricing_init(Pricing *pricing, const PoolConfig *pool) {
     const Gpu *gpu = &pool->deployment.gpu;
     pricing->model = step_model_new(&pool->deployment);
     pricing->draft = pool_has_drafter(pool) ? step_model_new(&pool->draft) : NULL;
     pricing->drafts = pool->drafts;
+    pricing->ranks = (int32_t)pool_lockstep_ranks(pool);
+    pricing->stages = (int32_t)pool->deployment.pipeline_parallel_size;
+    pricing->quotes = NEW(Quote, (size_t)(pricing->ranks * pricing->stages));
+    pricing->edges = pool->kv.edges;
     pricing->has_edges = false;
     for (int edge = 0; edge < EDGE_COUNT; edge++) {
         pricing->has_edges |= pool->kv.edges[edge] > 0;
@@ -41,6 +45,9 @@ void pricing_init(Pricing *pricing, const PoolConfig *pool) {
         const double mhz = gpu_clock_mhz(gpu, clock);
         pricing->mhz[clock] = (int32_t)(mhz + 0.5);
         pricing->idle_mw[clock] = milliwatts_from_w(gpu_idle_w(gpu, mhz));
+        if (pricing->ranks > 1)
+            pricing->wait_mw[clock] = milliwatts_from_w(
+                (gpu->busy_w + step_clock_terms(pricing->model, gpu, mhz).wait_w) / pricing->ranks);
     }
     pricing->decode_rates = NEW(DecodeRates, REMEMBERED_RATES);
 }
@@ -50,6 +57,7 @@ void pricing_free(Pricing *pricing) {
     if (pricing->draft)
         step_model_free(pricing->draft);
     free(pricing->decode_rates);
+    free(pricing->quotes);
 }
 
 // Sets each member in turn, since assigning a whole Step costs 4% of a replay.
@@ -131,28 +139,52 @@ static double value_at(const Affine *affine, const Quote *quote) {
     return sum;
 }
 
-static Price single_price(Quote *quote, int32_t clock) {
+// Through all the stages, of which each GPU runs one.
+static Price single_price(void *priced, int32_t clock) {
+    Quote *quote = priced;
     StepCost cost;
     find_cost(quote, clock, &cost);
-    const Ticks ticks = ticks_from_s(value_at(&cost.time_s, quote));
+    const Ticks ticks = ticks_from_s(value_at(&cost.time_s, quote) * quote->pricing->stages);
     return (Price){.ticks = GREATER(ticks, 1),
                    .active = energy_from_j(value_at(&cost.active_j, quote))};
 }
 
-static int64_t small_energy(double joules) {
-    return (int64_t)energy_from_j(LESSER(joules, 1e3));
+// Rounded so that the mean over a lane's ranks is whole too.
+static Energy shared_energy(const Pricing *pricing, double joules) {
+    return energy_from_j(joules / pricing->ranks) * pricing->ranks;
 }
 
-OUT_OF_LINE static void learn_rates(Quote *quote, int32_t clock, DecodeRates *rates) {
-    StepCost cost;
-    find_cost(quote, clock, &cost);
-    rates->ticks = GREATER(ticks_from_s(cost.time_s.fixed), 1);
-    rates->ticks_per_token = ticks_from_s(cost.time_s.per_token);
-    rates->active = energy_from_j(cost.active_j.fixed);
-    rates->active_per_token = small_energy(cost.active_j.per_token);
+// The largest of the micro-batches into which a rank's decoders are split.
+static Step decode_batch(const Pricing *pricing, const Step *step) {
+    const int64_t all = step->shape.sequences, each = (all - 1) / pricing->stages + 1;
+    Step batch;
+    pricing_decode_step(pricing, (int32_t)each, step->context * each / all, &batch);
+    batch.shape.expert_tokens = batch.shape.tokens * pricing->ranks;
     for (int edge = 0; edge < EDGE_COUNT; edge++) {
-        rates->ticks_per_edge_token[edge] = ticks_from_s(cost.time_s.per_edge_token[edge]);
-        rates->active_per_edge_token[edge] = small_energy(cost.active_j.per_edge_token[edge]);
+        batch.edge_contexts[edge] = step->edge_contexts[edge] * each / all;
+        batch.edge_decoders[edge] = (int32_t)(step->edge_decoders[edge] * each / all);
+    }
+    return batch;
+}
+
+// The rates are for a token of the rank's whole context, of which each micro-batch reads its share.
+OUT_OF_LINE static void learn_rates(const Pricing *pricing, const Step *step, int32_t clock,
+                                    DecodeRates *rates) {
+    const double most_token_j = 1e3, sequences = (double)step->shape.sequences;
+    const Step batch = decode_batch(pricing, step);
+    StepCost cost;
+    find_cost(&(Quote){.pricing = pricing, .step = &batch}, clock, &cost);
+    const double passes = pricing->stages * batch.decoders / sequences;
+    rates->ticks = GREATER(ticks_from_s(cost.time_s.fixed * pricing->stages), 1);
+    rates->ticks_per_token = ticks_from_s(cost.time_s.per_token * passes);
+    rates->active =
+        shared_energy(pricing, cost.active_j.fixed * LESSER(sequences, pricing->stages));
+    rates->active_per_token =
+        (int64_t)shared_energy(pricing, LESSER(cost.active_j.per_token, most_token_j));
+    for (int edge = 0; edge < EDGE_COUNT; edge++) {
+        rates->ticks_per_edge_token[edge] = ticks_from_s(cost.time_s.per_edge_token[edge] * passes);
+        rates->active_per_edge_token[edge] = (int64_t)shared_energy(
+            pricing, LESSER(cost.active_j.per_edge_token[edge], most_token_j));
     }
 }
 
@@ -160,13 +192,15 @@ static Ticks saturate(Int128 ticks) {
     return ticks > TICKS_LAST ? TICKS_LAST + 1 : (Ticks)ticks;
 }
 
-static inline Price decode_price(Quote *quote, int32_t clock) {
+static inline Price decode_price(void *priced, int32_t clock) {
+    const Quote *quote = priced;
     const Step *step = quote->step;
-    const int64_t key = (int64_t)step->decoders * MOST_CLOCKS + clock;
+    const int64_t key = step->shape.sequences * MOST_CLOCKS + clock;
     DecodeRates *rates =
-        &quote->pricing->decode_rates[(uint32_t)(step->decoders + 37 * clock) % REMEMBERED_RATES];
+        &quote->pricing->decode_rates[(uint32_t)(step->shape.sequences + 37 * (int64_t)clock) %
+                                      REMEMBERED_RATES];
     if (rates->key != key) {
-        learn_rates(quote, clock, rates);
+        learn_rates(quote->pricing, step, clock, rates);
         rates->key = key;
     }
     Int128 ticks = rates->ticks + (Int128)rates->ticks_per_token * step->context;
@@ -208,15 +242,19 @@ static int64_t steps_alike(const Price *price, int64_t allowed_mw, int64_t steps
     return (int64_t)((is_over ? first - 1 : first) / -growth) + 1;
 }
 
+typedef Price PriceAt(void *priced, int32_t clock);
+
 // Gives the highest clock that fits the cap, and sets its price. If none fits, it gives -1 and the
 // lowest clock's price. It is inlined so that `price_at` is too.
-static inline __attribute__((always_inline)) int32_t
-search(Price price_at(Quote *, int32_t), Quote *quote, Limit limit, int32_t guess, Price *found) {
+static inline __attribute__((always_inline)) int32_t search(const Pricing *pricing,
+                                                            PriceAt *price_at, void *priced,
+                                                            Limit limit, int32_t guess,
+                                                            Price *found) {
     // The answer lies between the highest clock known to fit and the lowest known not to.
     int32_t fits = -1, too_high = limit.clock + 1, clock = LESSER(guess, limit.clock);
     for (int32_t tries = 0;; tries++) {
-        const Price price = price_at(quote, clock);
-        const bool does_fit = fits_cap(&price, allowed_mw(quote->pricing, limit, clock));
+        const Price price = price_at(priced, clock);
+        const bool does_fit = fits_cap(&price, allowed_mw(pricing, limit, clock));
         if (does_fit || clock == 0) {
             // Copying the whole struct would wait for the stores that have just filled it.
             found->active = price.active;
@@ -253,16 +291,17 @@ static bool runs_at_limit(Quote *quote, Limit limit, Leap *leap) {
     return true;
 }
 
-static void choose_for_decoding(Quote *quote, Limit limit, int32_t guess, Leap *leap) {
-    if (guess >= limit.clock && runs_at_limit(quote, limit, leap))
-        return;
-    const Pricing *pricing = quote->pricing;
-    const int32_t fits = search(decode_price, quote, limit, guess, &leap->first);
+// As search, and ends the leap before the cap would choose another clock.
+static inline __attribute__((always_inline)) void choose_for_leap(const Pricing *pricing,
+                                                                  PriceAt *price_at, void *priced,
+                                                                  Limit limit, int32_t guess,
+                                                                  Leap *leap) {
+    const int32_t fits = search(pricing, price_at, priced, limit, guess, &leap->first);
     set_clock(pricing, limit, fits, leap);
     if (fits >= 0)
         leap->steps = steps_alike(&leap->first, allowed_mw(pricing, limit, fits), leap->steps);
-    if (leap->is_capped) {
-        const Price above = decode_price(quote, fits + 1);
+    if (leap->is_capped && leap->steps > 1) {
+        const Price above = price_at(priced, fits + 1);
         leap->steps = steps_alike(&above, allowed_mw(pricing, limit, fits + 1), leap->steps);
     }
 }
@@ -273,10 +312,103 @@ void pricing_choose(const Pricing *pricing, const Step *step, Limit limit, int32
     quote.pricing = pricing;
     quote.step = step;
     quote.has_work = false;
-    if (step->only_decodes)
-        choose_for_decoding(&quote, limit, guess, leap);
-    else
-        set_clock(pricing, limit, search(single_price, &quote, limit, guess, &leap->first), leap);
+    if (!step->only_decodes)
+        set_clock(pricing, limit, search(pricing, single_price, &quote, limit, guess, &leap->first),
+                  leap);
+    else if (guess < limit.clock || !runs_at_limit(&quote, limit, leap))
+        choose_for_leap(pricing, decode_price, &quote, limit, guess, leap);
+}
+
+typedef struct {
+    const Pricing *pricing;
+    const Round *round;
+    Quote *slowest;
+} RoundQuote;
+
+// Ranks side by side take the slowest one's time, and the others wait for it. `sum` is of them all.
+static Price mean_of_ranks(const Pricing *pricing, int32_t clock, Price sum, Price slowest) {
+    // A price's time is that of all the stages, and a GPU waits only in its own.
+    const int64_t ranks = pricing->ranks, wait_mw = pricing->wait_mw[clock] / pricing->stages;
+    const Int128 waited = (Int128)slowest.ticks * ranks - sum.ticks;
+    const Int128 waited_growth = (Int128)slowest.ticks_growth * ranks - sum.ticks_growth;
+    slowest.active = sum.active / ranks + wait_mw * waited;
+    slowest.active_growth = sum.active_growth / ranks + wait_mw * waited_growth;
+    return slowest;
+}
+
+static void add_price(Price *sum, Price price) {
+    sum->active += price.active;
+    sum->active_growth += price.active_growth;
+    sum->ticks = saturate((Int128)sum->ticks + price.ticks);
+    sum->ticks_growth = saturate((Int128)sum->ticks_growth + price.ticks_growth);
+}
+
+static Price decode_round_price(void *priced, int32_t clock) {
+    const RoundQuote *quote = priced;
+    const Pricing *pricing = quote->pricing;
+    Price sum = {0};
+    for (Quote *part = pricing->quotes; part < pricing->quotes + pricing->ranks; part++)
+        add_price(&sum, decode_price(part, clock));
+    return mean_of_ranks(pricing, clock, sum, decode_price(quote->slowest, clock));
+}
+
+// The slowest rank is judged at one clock, so that it is the same whichever clock the cap picks.
+// Gives the steps, of those planned, for which it stays the slowest.
+static int64_t find_slowest(RoundQuote *quote, int32_t clock, int64_t steps) {
+    const Pricing *pricing = quote->pricing;
+    Price most = {0};
+    for (Quote *part = pricing->quotes; part < pricing->quotes + pricing->ranks; part++) {
+        const Price price = decode_price(part, clock);
+        if (price.ticks != most.ticks ? price.ticks > most.ticks
+                                      : price.ticks_growth > most.ticks_growth) {
+            most = price;
+            quote->slowest = part;
+        }
+    }
+    for (int32_t i = 0; steps > 1 && i < pricing->ranks; i++) {
+        const Price price = decode_price(&pricing->quotes[i], clock);
+        const Ticks gain = price.ticks_growth - most.ticks_growth;
+        if (gain > 0)
+            steps = LESSER(steps, (most.ticks - price.ticks - 1) / gain + 1);
+    }
+    return steps;
+}
+
+static Price mixed_round_price(void *priced, int32_t clock) {
+    RoundQuote *quote = priced;
+    const Pricing *pricing = quote->pricing;
+    Price all = {0};
+    Ticks longest = 0;
+    Quote *part = pricing->quotes;
+    for (int32_t batch = 0; batch < quote->round->batches; batch++) {
+        Price sum = {0}, slowest = {0};
+        for (int32_t rank = 0; rank < pricing->ranks; rank++, part++) {
+            const Price price = single_price(part, clock);
+            add_price(&sum, price);
+            slowest.ticks = GREATER(slowest.ticks, price.ticks);
+            quote->slowest = price.ticks > longest ? part : quote->slowest;
+            longest = GREATER(longest, price.ticks);
+        }
+        add_price(&all, mean_of_ranks(pricing, clock, sum, slowest));
+    }
+    // To drain, every micro-batch passes one stage, and the slowest all the others too.
+    all.ticks = longest + (quote->round->drains ? (all.ticks - longest) / pricing->stages : 0);
+    return all;
+}
+
+OUT_OF_LINE void pricing_choose_round(const Pricing *pricing, const Round *round, Limit limit,
+                                      int32_t guess, Leap *leap, Step *pace) {
+    for (int32_t i = 0; i < round->batches * pricing->ranks; i++) {
+        pricing->quotes[i].pricing = pricing;
+        pricing->quotes[i].step = &round->parts[i];
+        pricing->quotes[i].has_work = false;
+    }
+    RoundQuote quote = {pricing, round, pricing->quotes};
+    if (round->only_decodes)
+        leap->steps = find_slowest(&quote, limit.clock, leap->steps);
+    choose_for_leap(pricing, round->only_decodes ? decode_round_price : mixed_round_price, &quote,
+                    limit, guess, leap);
+    *pace = round->only_decodes ? decode_batch(pricing, quote.slowest->step) : *quote.slowest->step;
 }
 
 int64_t pricing_idle_mw(const Pricing *pricing, Limit limit) {

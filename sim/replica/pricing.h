@@ -30,17 +30,31 @@ typedef struct {
     bool only_decodes;
 } Step;
 
+// Steps that run side by side or one behind another; see sim/replica/round.h.
+typedef struct {
+    const Step *parts; // each rank's first micro-batch, then each rank's second, and so on
+    int32_t batches;
+    // Then a rank's whole step is one part, and its shape.sequences is the padded batch.
+    bool only_decodes;
+    bool drains; // the round ends only when its last micro-batch has left the last stage
+} Round;
+
 typedef struct DecodeRates DecodeRates;
+typedef struct Quote Quote;
 
 // One for each pool.
 typedef struct {
     StepModel *model, *draft;
     int32_t drafts;
+    int32_t ranks, stages; // of a lane
+    const int64_t *edges;
     bool has_edges, draft_has_edge[EDGE_COUNT]; // the latter: just where the served model has it
     int32_t clock_count;
     int32_t mhz[MOST_CLOCKS];
     int64_t idle_mw[MOST_CLOCKS];
-    DecodeRates *decode_rates; // remembered by batch size and clock
+    int64_t wait_mw[MOST_CLOCKS]; // what one rank's waiting adds to the mean of the lane's GPUs
+    DecodeRates *decode_rates;    // remembered by batch size and clock
+    Quote *quotes;                // room for the parts of a round
 } Pricing;
 
 typedef struct {
@@ -59,5 +73,9 @@ void pricing_decode_step(const Pricing *pricing, int32_t decoders, int64_t conte
 // `steps`, if need be, to end before the cap would choose another.
 void pricing_choose(const Pricing *pricing, const Step *step, Limit limit, int32_t guess,
                     Leap *leap);
+// The same, for the mean GPU of a round. Also shortens `steps` to end before another rank would be
+// the slowest, and sets `pace` to the micro-batch that is.
+void pricing_choose_round(const Pricing *pricing, const Round *round, Limit limit, int32_t guess,
+                          Leap *leap, Step *pace);
 // What an idle GPU with a context draws.
 int64_t pricing_idle_mw(const Pricing *pricing, Limit limit);

@@ -16,6 +16,10 @@ void rank_free(Rank *rank) {
     free(rank->decoders_by_share);
 }
 
+void rank_forget_prefixes(Rank *rank) {
+    prefix_cache_trim(&rank->batch.cache, 0);
+}
+
 static void record_gap(Rank *rank, const Sequence *sequence, Ticks gap) {
     if (sequence->share >= 0)
         histogram_add(logbook_gaps(rank->log, sequence->share), gap);

@@ -5,6 +5,7 @@
 
 void rank_init(Rank *rank, const ReplicaSpec *spec, Logbook *log);
 void rank_free(Rank *rank);
+void rank_forget_prefixes(Rank *rank);
 
 // Moves the decoders on by the leap's first steps, in which each token used `j_per_token`.
 void rank_advance(Rank *rank, const Leap *leap, const Elapsed *done, double j_per_token);

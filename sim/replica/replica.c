@@ -2,6 +2,11 @@
 
 #include "base/memory.h"
 
+#include <stdlib.h>
+
+// vLLM's balancer counts a waiting request as this many running ones.
+enum { WAITING_WEIGHT = 4 };
+
 static void set_timer(Replica *replica, Timer timer, Ticks due) {
     if (replica->due[timer] == due)
         return;
@@ -17,27 +22,51 @@ Ticks replica_next_timer(const Replica *replica) {
 }
 
 Ticks replica_leap_end(const Replica *replica) {
-    return lane_leap_end(&replica->lane);
+    Ticks end = TICKS_NEVER;
+    for (const Lane *lane = replica->lanes; lane; lane = lane->next)
+        end = LESSER(end, lane->leap_end);
+    return end;
+}
+
+static Energy lanes_energy(const Replica *replica, Ticks now) {
+    Energy sum = 0;
+    for (const Lane *lane = replica->lanes; lane; lane = lane->next)
+        sum += lane_energy(lane, now);
+    return sum;
+}
+
+Energy replica_energy(const Replica *replica, Ticks now) {
+    const Energy sum = lanes_energy(replica, now);
+    return replica->lanes->next ? sum / replica->spec->lane_count : sum;
+}
+
+Energy replica_total_energy(const Replica *replica, Ticks now) {
+    return lanes_energy(replica, now) * replica->spec->lane_gpus;
+}
+
+static Rest idling(const Replica *replica, Ticks now) {
+    return (Rest){.since = now, .mw = pricing_idle_mw(&replica->spec->pricing, replica->limit)};
 }
 
 static void rest(Replica *replica, Readiness readiness, Ticks now) {
-    Rest rest = {.since = now, .is_parked = readiness == REPLICA_PARKED};
-    if (readiness == REPLICA_READY)
-        rest.mw = pricing_idle_mw(&replica->spec->pricing, replica->limit);
-    else
-        rest.mw =
-            milliwatts_from_w(rest.is_parked ? replica->parking.parked_w : replica->parking.wake_w);
-    if (readiness == REPLICA_WAKING)
-        rest.waking_mw = rest.mw - milliwatts_from_w(replica->parking.parked_w);
+    Rest rest = idling(replica, now);
+    const int64_t parked_mw = milliwatts_from_w(replica->parking.parked_w);
+    const int64_t wake_mw = milliwatts_from_w(replica->parking.wake_w);
+    if (readiness == REPLICA_PARKED)
+        rest = (Rest){.since = now, .mw = parked_mw, .is_parked = true};
+    else if (readiness == REPLICA_WAKING)
+        rest = (Rest){.since = now, .mw = wake_mw, .waking_mw = wake_mw - parked_mw};
     replica->readiness = readiness;
+    replica->is_resting = true;
     replica->news |= NEWS_REST;
-    lane_rest(&replica->lane, rest);
+    for (Lane *lane = replica->lanes; lane; lane = lane->next)
+        lane_rest(lane, rest);
 }
 
 static void park(Replica *replica, Parking parking, Ticks now) {
     replica->parking = parking;
-    if (parking.loses_cache)
-        prefix_cache_trim(&replica->lane.rank.batch.cache, 0);
+    for (int32_t i = 0; parking.loses_cache && i < replica->spec->rank_count; i++)
+        rank_forget_prefixes(&replica->ranks[i]);
     rest(replica, REPLICA_PARKED, now);
     set_timer(replica, TIMER_PARK, TICKS_NEVER);
 }
@@ -45,7 +74,7 @@ static void park(Replica *replica, Parking parking, Ticks now) {
 static void begin_waking(Replica *replica, Ticks now) {
     rest(replica, REPLICA_WAKING, now);
     set_timer(replica, TIMER_WAKE, now + ticks_from_s(replica->parking.wake_s));
-    replica->lane.rank.log->wakes++;
+    replica->ranks->log->wakes++;
 }
 
 static void become_idle(Replica *replica, Ticks now) {
@@ -60,7 +89,7 @@ static void become_idle(Replica *replica, Ticks now) {
 }
 
 void replica_restart_idling(Replica *replica, Ticks now) {
-    if (replica_is_resting(replica) && replica->readiness == REPLICA_READY && !replica->requests)
+    if (replica->is_resting && replica->readiness == REPLICA_READY && !replica->requests)
         become_idle(replica, now);
 }
 
@@ -68,7 +97,10 @@ void replica_set_service(Replica *replica, bool is_in_service, Ticks now) {
     replica->is_in_service = is_in_service;
     if (is_in_service && replica->readiness == REPLICA_PARKED)
         begin_waking(replica, now);
-    else if (!is_in_service && !replica->requests && replica->readiness != REPLICA_WAKING)
+    if (is_in_service || replica->requests || replica->readiness == REPLICA_WAKING)
+        return;
+    replica_interrupt(replica, now); // it may be in its dummy steps
+    if (replica_leap_end(replica) == TICKS_NEVER)
         become_idle(replica, now);
 }
 
@@ -81,71 +113,107 @@ void replica_init(Replica *replica, const ReplicaSpec *spec, Logbook *log, Limit
         replica->limits[limiter] = NO_LIMIT;
     replica->limit = replica->limits[LIMITER_POOL] = limit;
     replica->wished_clock = replica->clock_under_way = spec->pricing.clock_count - 1;
-    lane_init(&replica->lane, spec, log);
+    replica->ranks = NEW(Rank, (size_t)spec->rank_count);
+    replica->lanes = NEW(Lane, (size_t)spec->lane_count);
+    for (int32_t i = 0; i < spec->rank_count; i++)
+        rank_init(&replica->ranks[i], spec, log);
+    for (int32_t i = 0; i < spec->lane_count; i++)
+        lane_init(&replica->lanes[i], &replica->ranks[i],
+                  i + 1 < spec->lane_count ? &replica->lanes[i + 1] : NULL);
     become_idle(replica, 0);
 }
 
 void replica_free(Replica *replica) {
-    rank_free(&replica->lane.rank);
+    for (int32_t i = 0; i < replica->spec->rank_count; i++)
+        rank_free(&replica->ranks[i]);
+    free(replica->ranks);
+    free(replica->lanes);
+}
+
+static void end_lane_leap(Replica *replica, Lane *lane, Ticks now) {
+    const bool has_changed = lane_end_leap(lane, now, &replica->left, &replica->requests);
+    replica->news |= NEWS_LEAP_END | NEWS_PLAN | (has_changed ? NEWS_GOVERN : 0);
+}
+
+void replica_end_leap(Replica *replica, Ticks now) {
+    for (Lane *lane = replica->lanes; lane; lane = lane->next)
+        if (lane->leap_end == now)
+            end_lane_leap(replica, lane, now);
+}
+
+static void interrupt_lane(Replica *replica, Lane *lane, Ticks now) {
+    if (lane->leap.steps <= 1)
+        return;
+    lane_cut_short(lane, now);
+    replica->news |= NEWS_LEAP_END;
+    if (lane->leap_end == now)
+        end_lane_leap(replica, lane, now);
+}
+
+void replica_interrupt(Replica *replica, Ticks now) {
+    for (Lane *lane = replica->lanes; lane; lane = lane->next)
+        interrupt_lane(replica, lane, now);
+}
+
+static int32_t rank_load(const Rank *rank) {
+    const int32_t running = batch_size(&rank->batch);
+    return WAITING_WEIGHT * (rank->requests - running) + running;
+}
+
+static int32_t least_loaded_rank(const Replica *replica) {
+    int32_t best = 0;
+    for (int32_t i = 1; i < replica->spec->rank_count; i++)
+        best = rank_load(&replica->ranks[i]) < rank_load(&replica->ranks[best]) ? i : best;
+    return best;
 }
 
 void replica_enqueue(Replica *replica, Sequence *sequence, Ticks now) {
-    replica_interrupt(replica, now);
-    scheduler_enqueue(&replica->lane.rank, sequence);
-    replica->lane.rank.requests++;
+    const int32_t index = least_loaded_rank(replica);
+    Lane *lane = &replica->lanes[replica->lanes->next ? index : 0];
+    interrupt_lane(replica, lane, now);
+    scheduler_enqueue(&replica->ranks[index], sequence);
+    replica->ranks[index].requests++;
     replica->requests++;
     replica->prompt_tokens += sequence->brings_kv ? 0 : sequence->request.input_tokens;
     replica->news |= NEWS_GOVERN;
     if (replica->readiness == REPLICA_PARKED)
         begin_waking(replica, now);
-    else if (!replica->lane.leap.steps)
+    else if (!lane->leap.steps)
         replica->news |= NEWS_PLAN;
     set_timer(replica, TIMER_PARK, TICKS_NEVER);
     if (replica->spec->queue_timeout && replica->due[TIMER_TIMEOUT] == TICKS_NEVER)
         set_timer(replica, TIMER_TIMEOUT, now + replica->spec->queue_timeout);
 }
 
-static bool ends_in_range(const Leap *leap) {
-    const double steps = (double)leap->steps;
-    const double ticks =
-        steps * ((double)leap->first.ticks + (double)leap->first.ticks_growth * (steps - 1) / 2);
-    return ticks <= (double)(TICKS_LAST - leap->start);
+// Gives whether the lane has a leap in flight afterwards.
+static bool plan_lane(Replica *replica, Lane *lane, const BatchLimits *limits, Ticks now) {
+    if (lane->leap.steps)
+        return true;
+    if (!lane_plan(lane, limits, replica->limit, now)) {
+        if (!lane->is_resting)
+            lane_rest(lane, idling(replica, now));
+        return false;
+    }
+    replica->news |= NEWS_LEAP_END | (replica->is_resting ? NEWS_REST : 0) |
+                     (lane->leap_end == TICKS_NEVER ? NEWS_OUT_OF_TIME : 0);
+    replica->is_resting = false;
+    return true;
 }
 
 void replica_plan(Replica *replica, const BatchLimits *limits, Ticks now) {
-    Lane *lane = &replica->lane;
     if (replica->readiness != REPLICA_READY)
         return;
-    const bool was_resting = lane->is_resting;
-    if (!lane_plan(lane, limits, replica->limit, now)) {
+    bool is_busy = false;
+    for (Lane *lane = replica->lanes; lane; lane = lane->next)
+        is_busy |= plan_lane(replica, lane, limits, now);
+    if (!is_busy)
         become_idle(replica, now);
-        return;
-    }
-    replica->news |= NEWS_LEAP_END | (was_resting ? NEWS_REST : 0);
-    if (!ends_in_range(&lane->leap)) {
-        lane->leap.steps = 0;
-        replica->news |= NEWS_OUT_OF_TIME;
-    }
-}
-
-void replica_end_leap(Replica *replica, Ticks now) {
-    const bool has_changed = lane_end_leap(&replica->lane, now, &replica->left);
-    replica->requests = replica->lane.rank.requests;
-    replica->news |= NEWS_LEAP_END | NEWS_PLAN | (has_changed ? NEWS_GOVERN : 0);
-}
-
-void replica_interrupt(Replica *replica, Ticks now) {
-    if (replica->lane.leap.steps <= 1)
-        return;
-    lane_cut_short(&replica->lane, now);
-    replica->news |= NEWS_LEAP_END;
-    if (lane_leap_end(&replica->lane) == now)
-        replica_end_leap(replica, now);
 }
 
 void replica_catch_up(Replica *replica, Ticks now) {
     replica_interrupt(replica, now);
-    lane_catch_up(&replica->lane);
+    for (Lane *lane = replica->lanes; lane; lane = lane->next)
+        lane_catch_up(lane);
 }
 
 void replica_set_limit(Replica *replica, Limiter limiter, Limit limit, Ticks now) {
@@ -158,8 +226,12 @@ void replica_set_limit(Replica *replica, Limiter limiter, Limit limit, Ticks now
         return;
     replica->limit = limit;
     replica_interrupt(replica, now);
-    if (replica_is_resting(replica) && replica->readiness == REPLICA_READY)
-        rest(replica, REPLICA_READY, now);
+    if (replica->readiness != REPLICA_READY)
+        return;
+    replica->news |= replica->is_resting ? NEWS_REST : 0;
+    for (Lane *lane = replica->lanes; lane; lane = lane->next)
+        if (lane->is_resting)
+            lane_rest(lane, idling(replica, now));
 }
 
 static void apply_clock(Replica *replica, Ticks now) {
@@ -179,19 +251,25 @@ static void pursue_wish(Replica *replica, Ticks now) {
 }
 
 void replica_wish_clock(Replica *replica, ClockWish wish, Ticks now) {
-    replica->lane.rank.worst_ttft = 0;
+    for (int32_t i = 0; i < replica->spec->rank_count; i++)
+        replica->ranks[i].worst_ttft = 0;
     replica->wished_clock = LESSER(GREATER(wish.clock, 0), replica->spec->pricing.clock_count - 1);
     set_timer(replica, TIMER_GOVERNOR, wish.revisit_at > now ? wish.revisit_at : TICKS_NEVER);
     pursue_wish(replica, now);
 }
 
 static void expire_waiting(Replica *replica, Ticks now) {
-    Rank *rank = &replica->lane.rank;
     const Ticks timeout = replica->spec->queue_timeout;
-    const Ticks earliest = rank_expire(rank, now - timeout, &replica->left);
-    if (rank->requests < replica->requests)
+    const int32_t before = replica->requests;
+    Ticks earliest = TICKS_NEVER;
+    for (Rank *rank = replica->ranks; rank < replica->ranks + replica->spec->rank_count; rank++) {
+        replica->requests -= rank->requests;
+        const Ticks arrival = rank_expire(rank, now - timeout, &replica->left);
+        replica->requests += rank->requests;
+        earliest = LESSER(earliest, arrival);
+    }
+    if (replica->requests < before)
         replica_interrupt(replica, now);
-    replica->requests = rank->requests;
     set_timer(replica, TIMER_TIMEOUT, earliest == TICKS_NEVER ? earliest : earliest + timeout);
 }
 

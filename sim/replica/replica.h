@@ -1,5 +1,8 @@
 // One copy of a model on its GPUs: its requests, its limits, and whether it is awake.
 //
+// With data parallelism it has several ranks, each with its own scheduler and cache. Those of a
+// dense model step on their own, in a lane each. Those of a mixture share the experts, and a lane.
+//
 // A replica calls nobody above it. Its caller tells it what happens and when, and afterwards reads
 // `news` to learn what came of it. Policies and views use sim/view.h instead.
 #pragma once
@@ -42,8 +45,10 @@ struct Replica {
     int32_t requests; // queued plus running
     Readiness readiness;
     bool is_in_service;
+    bool is_resting; // in every lane
     Limit limit;
-    Lane lane;
+    Lane *lanes;
+    Rank *ranks;
 
     Parking parking; // while parked or waking
     Limit limits[LIMITER_COUNT];
@@ -78,16 +83,12 @@ void replica_set_service(Replica *replica, bool is_in_service, Ticks now);
 // If it is idle, counts the spec's idle_timeout again from now.
 void replica_restart_idling(Replica *replica, Ticks now);
 
-static inline bool replica_is_resting(const Replica *replica) {
-    return replica->lane.is_resting;
-}
-
 // For each GPU of a replica at rest.
 static inline int64_t replica_rest_mw(const Replica *replica) {
-    return replica->lane.rest.mw;
+    return replica->lanes->rest.mw;
 }
 
-// Per GPU, for any time from the last event up to the next.
-static inline Energy replica_energy(const Replica *replica, Ticks now) {
-    return lane_energy(&replica->lane, now);
-}
+// Of its mean GPU, for any time from the last event up to the next.
+Energy replica_energy(const Replica *replica, Ticks now);
+// Of all its GPUs.
+Energy replica_total_energy(const Replica *replica, Ticks now);

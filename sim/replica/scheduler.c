@@ -1,6 +1,7 @@
 #include "sim/replica/scheduler.h"
 
 #include "base/memory.h"
+#include "sim/replica/chunk.h"
 
 // What is left to give out in the step being planned.
 typedef struct {
@@ -177,35 +178,10 @@ static void admit_waiting(Plan *plan, Ticks now) {
     }
 }
 
-double window_attention_pairs(int64_t context, int64_t tokens, int64_t window) {
-    const int64_t growing = LESSER(GREATER(window - context, 0), tokens);
-    return attention_pairs(context, growing) + (double)((tokens - growing) * window);
-}
-
-static void add_chunk_edges(Step *step, const int64_t *edges, const Sequence *sequence) {
-    for (int edge = 0; edge < EDGE_COUNT; edge++) {
-        step->edge_contexts[edge] += LESSER(sequence->computed + sequence->grant, edges[edge]);
-        if (!sequence->brings_kv)
-            step->shape.edge_pairs[edge] +=
-                window_attention_pairs(sequence->computed, sequence->grant, edges[edge]);
-    }
-}
-
 static void add_chunk(Rank *rank, const Sequence *sequence) {
-    Step *step = &rank->step;
-    const int64_t context = sequence->computed + sequence->grant;
-    step->only_decodes = false;
-    step->context += context;
-    step->shape.tokens += sequence->grant;
-    step->shape.sequences++;
-    step->shape.sampled_tokens += context == sequence_known_tokens(sequence);
-    if (rank->spec->pricing.has_edges)
-        add_chunk_edges(step, rank->batch.kv.edges, sequence);
-    if (sequence->brings_kv)
-        return;
-    step->prompt_tokens += sequence->grant;
-    step->shape.prompts++;
-    step->shape.attention_pairs += attention_pairs(sequence->computed, sequence->grant);
+    const bool is_last = sequence->grant == tokens_to_compute(sequence);
+    step_add_chunk(&rank->step, &rank->spec->pricing,
+                   (Chunk){sequence->computed, sequence->grant, is_last, sequence->brings_kv});
 }
 
 static void describe_step(Rank *rank, int32_t lookahead) {

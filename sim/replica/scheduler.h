@@ -51,10 +51,3 @@ void scheduler_start_decoding(Rank *rank, Sequence *sequence);
 void scheduler_stop_decoding(Rank *rank, Sequence *sequence);
 // Gives up the cached prefix of a sequence that has left the batch.
 void scheduler_release(Rank *rank, Sequence *sequence);
-
-// The query-key pairs of `tokens` new tokens after `context` old ones.
-static inline double attention_pairs(int64_t context, int64_t tokens) {
-    return (double)(tokens * (2 * context + tokens + 1)) / 2;
-}
-// The same, where no token sees more than `window` others; 0 if there is no window.
-double window_attention_pairs(int64_t context, int64_t tokens, int64_t window);

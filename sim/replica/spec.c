@@ -22,13 +22,24 @@ void spec_init(ReplicaSpec *spec, const PoolConfig *config, bool may_leap) {
     if (config->idle_policy.policy->park)
         spec->parking = config->idle_policy.policy->park(config->idle_policy.settings, config);
     pricing_init(&spec->pricing, config);
+    spec->rank_count = (int32_t)pool_ranks(config);
+    spec->lane_count = spec->rank_count / spec->pricing.ranks;
+    spec->lane_gpus = pool_replica_gpus(config) / spec->lane_count;
+    const int32_t parts = spec->pricing.ranks * spec->pricing.stages;
+    spec->round_parts = parts > 1 ? NEW(Step, (size_t)parts) : NULL;
+}
+
+void spec_free(ReplicaSpec *spec) {
+    pricing_free(&spec->pricing);
+    free(spec->round_parts);
 }
 
 // No more run than the token budget could decode at once, so a decoder is never skipped.
 BatchLimits spec_batch_limits(const ReplicaSpec *spec, int64_t max_num_seqs) {
     const PoolConfig *config = spec->config;
-    const int64_t tokens =
-        config->batching == BATCHING_STATIC ? INT64_MAX : config->max_num_batched_tokens;
+    const int64_t tokens = config->batching == BATCHING_STATIC
+                               ? INT64_MAX
+                               : config->max_num_batched_tokens * spec->pricing.stages;
     return (BatchLimits){LESSER(max_num_seqs, tokens / (1 + config->drafts)), tokens};
 }
 

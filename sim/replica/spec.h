@@ -7,15 +7,18 @@
 
 typedef struct {
     const PoolConfig *config;
+    int32_t lane_count, rank_count;
+    int64_t lane_gpus;
     bool leaps;
     int64_t watermark_pages;
     double accepted_drafts; // expected in each step
     Ticks governor_delay, idle_timeout, queue_timeout;
     Parking parking;
     Pricing pricing;
+    Step *round_parts; // room to lay out a round; NULL if a lane has one rank and one stage
 } ReplicaSpec;
 
-// What one step may hold. They are given anew for each plan.
+// What one rank's step may hold, or with a pipeline its round. They are given anew for each plan.
 typedef struct {
     int64_t seats, tokens;
 } BatchLimits;
@@ -31,6 +34,7 @@ typedef struct {
     int32_t share_count;
     Histogram **gaps; // between tokens, by Sequence.share; NULL until there is one
     int64_t peak_pages, wakes;
+    int64_t loaded_tokens; // from host memory
     bool keeps_steps;
     StepRun *runs; // for the caller to empty
     size_t run_count, run_capacity;
@@ -38,6 +42,7 @@ typedef struct {
 
 // Leaves idle_timeout to the caller.
 void spec_init(ReplicaSpec *spec, const PoolConfig *config, bool may_leap);
+void spec_free(ReplicaSpec *spec);
 BatchLimits spec_batch_limits(const ReplicaSpec *spec, int64_t max_num_seqs);
 
 Logbook logbook_new(int32_t share_count);

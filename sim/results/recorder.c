@@ -53,7 +53,7 @@ static void count_turnovers(Recorder *recorder) {
     const Fleet *fleet = recorder->fleet;
     int64_t seats = 0;
     for (size_t i = 0; i < fleet->config->pool_count; i++)
-        seats += fleet->pools[i].batch_limits.seats * fleet->pools[i].in_service;
+        seats += pool_seats(&fleet->pools[i]) * fleet->pools[i].in_service;
     recorder->turnover = GREATER(recorder->turnover, LESSER(recorder->traffic->in_flight, seats));
     const int64_t enough = fleet->window.is_open
                                ? GREATER(TURNOVERS_MEASURED * recorder->turnover, LEAST_MEASURED)

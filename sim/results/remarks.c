@@ -83,8 +83,9 @@ static double wait_at_decode_pools_s(const Fleet *fleet, int64_t arrivals) {
     for (const Pool *pool = fleet->pools; pool < fleet->pools + fleet->config->pool_count; pool++)
         if (pool->config->only_decodes)
             waited_s += pool_request_seconds(pool, fleet->now) -
-                        pool_usage(pool, fleet->now).of[USAGE_SEQUENCE_S] /
-                            (double)pool->config->tensor_parallel_size;
+                        pool_usage(pool, fleet->now).of[USAGE_SEQUENCE_S] *
+                            (double)pool_ranks(pool->config) /
+                            (double)pool_replica_gpus(pool->config);
     return waited_s / (double)arrivals;
 }
 
@@ -121,7 +122,7 @@ static const char *cure_for_idling(const SimConfig *config) {
     bool can_shrink = false, can_park = false;
     for (const PoolConfig *pool = config->pools; pool < config->pools + config->pool_count;
          pool++) {
-        can_shrink |= pool_gpus(pool) > pool->tensor_parallel_size;
+        can_shrink |= pool_gpus(pool) > pool_replica_gpus(pool);
         can_park |= !pool->idle_policy.policy->park;
     }
     if (can_shrink)

@@ -350,3 +350,37 @@ Test(step_by_hand, a_transfer_to_the_decode_pool_can_hide_behind_the_prefill) {
                     (overlaps ? 0 : prefill_s) + 22.4e-3 + 5e-3 + decode_s, 1e-6);
     }
 }
+
+// So fast that what the cards send one another costs nothing.
+#define FREE_LINK "link = 100TB/s"
+
+// Each of 2 stages holds half of every matrix's bytes, and the prompt passes one after the other.
+Test(step_by_hand, a_pipeline_takes_its_stages_in_turn) {
+    const Cost whole = plain_step(100, 1, 5050, 100);
+    const Setup staged = {.card = FREE_LINK, .pool = "pipeline_parallel_size=2"};
+    assert_cost(cost_of(staged), whole.seconds, whole.joules);
+    assert_near(metric(run(staged), "energy.idle.j"), 2 * 50 * whole.seconds, 1e-5);
+}
+
+// Each of 2 ranks has all of attention and half of the experts, which the 3 + 1 tokens of both
+// ranks miss with a chance of 81 in 256. The rank with less to do waits at 20 W.
+Test(step_by_hand, the_ranks_of_a_mixture_share_its_experts_and_wait_for_the_slower) {
+    const Setup ranks = {.trace = "0,3,1\n0,1,1",
+                         .card = FREE_LINK "\nwait_power = 20W",
+                         .model = MIXTURE,
+                         .pool = "data_parallel_size=2\nenable_expert_parallel=true"};
+    const double head = HEAD + 40000, bytes = 2 * (30e6 + head);
+    const double expert_bytes = 2 * 120e6 * 175 / 256, expert_flops = 2 * 60e6 * 4 / 2;
+    Cost of[2];
+    for (int rank = 0; rank < 2; rank++) {
+        const double tokens = rank ? 1 : 3, flops = 2 * (30e6 * tokens + head);
+        const double pair_flops = tokens * (tokens + 1) / 2 * PAIR_FLOPS;
+        of[rank].seconds = hypot(bytes * BYTE_S, flops * FLOP_S) +
+                           hypot(expert_bytes * BYTE_S, expert_flops * FLOP_S) +
+                           pair_flops * FLOP_S + tokens * CONTEXT_S;
+        of[rank].joules = (bytes + expert_bytes) * BYTE_J +
+                          (flops + expert_flops + pair_flops) * FLOP_J + tokens * CONTEXT_J;
+    }
+    assert_cost(cost_of(ranks), of[0].seconds,
+                of[0].joules + of[1].joules + 20 * (of[0].seconds - of[1].seconds));
+}

@@ -94,6 +94,12 @@ static void add_pool(const Dice *dice, const char *name, bool may_scale, bool ma
                "2|gpu=h100-sxm+total_gpus=5+replicas=1");
     if (!strstr(strrchr(text_chars(dice->text), '['), "\nreplicas"))
         pick(dice, "replicas=1|replicas=2|replicas=3");
+    if (!strstr(strrchr(text_chars(dice->text), '['), "total_gpus")) {
+        maybe(dice, 0.35,
+              "data_parallel_size=2|data_parallel_size=3|data_parallel_size=4+enable_expert_"
+              "parallel=true");
+        maybe(dice, 0.25, "pipeline_parallel_size=2|pipeline_parallel_size=3");
+    }
     maybe(dice, 0.2, "quantization=fp8|quantization=int4");
     if (may_draft)
         maybe(dice, 0.2,

@@ -37,8 +37,8 @@ static void check_steps(void *user, int32_t pool_index, const Step *step, const 
     const double most_flops =
         1e12 * gpu->dense_bf16_tflops * fmax(gpu->fp8_speedup, gpu->fp4_speedup);
     require(trial, ticks_to_s(leap->first.ticks) >= least_bytes / gpu->bandwidth_bytes_per_s);
-    require(trial,
-            ticks_to_s(leap->first.ticks) >= 2 * always_used * (double)leap->tokens / most_flops);
+    require(trial, ticks_to_s(leap->first.ticks) >=
+                       2 * always_used * (double)step->shape.tokens / most_flops);
     const double cap_w =
         config->change_count || isnan(pool->power_cap.value) ? gpu->rated_w : pool->power_cap.value;
     for (int64_t at = 0; at < steps; at += GREATER(steps - 1, 1)) {
@@ -50,10 +50,12 @@ static void check_steps(void *user, int32_t pool_index, const Step *step, const 
 }
 
 static void check_replica_drained(const Trial *trial, const Replica *replica) {
-    const Rank *rank = &replica->lane.rank;
-    require(trial, batch_pages(&rank->batch, 0) == 0 && rank->batch.cache.saved_blocks == 0);
-    require(trial, replica->requests == 0 && rank->waiting_tokens == 0);
-    require(trial, rank->log->peak_pages <= rank->batch.kv.pages);
+    for (const Rank *rank = replica->ranks; rank < replica->ranks + replica->spec->rank_count;
+         rank++) {
+        require(trial, batch_pages(&rank->batch, 0) == 0 && rank->batch.cache.saved_blocks == 0);
+        require(trial, replica->requests == 0 && rank->waiting_tokens == 0);
+        require(trial, rank->log->peak_pages <= rank->batch.kv.pages);
+    }
 }
 
 // Invariants 5 and 6.

@@ -31,7 +31,7 @@ static Replica *set_up(const char *settings) {
 static void tear_down(void) {
     replica_free(&bench.replica);
     logbook_free(&bench.log);
-    pricing_free(&bench.spec.pricing);
+    spec_free(&bench.spec);
     config_free(&bench.config);
 }
 
@@ -72,7 +72,7 @@ Test(replica, serves_a_request_in_a_prefill_and_one_leap) {
     assert_near(histogram_mean_s(bench.log.gaps[0]), ticks_to_s(end - first_token) / 49, 1e-9);
 
     replica_plan(replica, &bench.limits, end);
-    cr_assert(replica_is_resting(replica) && replica_leap_end(replica) == TICKS_NEVER);
+    cr_assert(replica->is_resting && replica_leap_end(replica) == TICKS_NEVER);
     const Gpu *gpu = &bench.config.pools->deployment.gpu;
     assert_near(
         energy_to_j(replica_energy(replica, end + 10 * TICKS_PER_S) - replica_energy(replica, end)),

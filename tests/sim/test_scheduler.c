@@ -1,4 +1,4 @@
-#include "sim/replica/scheduler.h"
+#include "sim/replica/chunk.h"
 #include "tests/support/runs.h"
 
 // The step model's own answer at the locked clock, with no simulator between.
@@ -124,7 +124,7 @@ Test(scheduler, window_pairs_match_a_count) {
         double pairs = 0;
         for (int64_t tokens = 1; tokens < 12; tokens++) {
             pairs += (double)(context + tokens < 8 ? context + tokens : 8);
-            cr_assert_eq(window_attention_pairs(context, tokens, 8), pairs);
+            cr_assert_eq(attention_pairs_within(context, tokens, 8), pairs);
         }
     }
 }

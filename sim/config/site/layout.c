@@ -17,7 +17,7 @@ int64_t layout_gpus_per_node(const SimConfig *config, size_t pool) {
 // Fills in the placement of the pool's GPUs from `first` up to `end`.
 static void cut(const PoolConfig *pool, int64_t first, int64_t end, Placement *placement) {
     const Gpu *gpu = &pool->deployment.gpu;
-    const int64_t each = pool->tensor_parallel_size, serving = pool->max_replicas * each;
+    const int64_t each = pool_replica_gpus(pool), serving = pool->max_replicas * each;
     const int64_t first_replica = LESSER(divide_up(first, each), pool->max_replicas);
     const int64_t replicas = LESSER(divide_up(end, each), pool->max_replicas) - first_replica;
     placement->spare_gpus = GREATER(end - GREATER(first, serving), 0);
@@ -55,7 +55,7 @@ static double idle_w(const PoolConfig *pool, const Placement *placement) {
     const Gpu *gpu = &pool->deployment.gpu;
     const int64_t in_service =
         LESSER(GREATER(pool->replicas - placement->first_replica, 0), placement->replica_count);
-    const int64_t loaded = in_service * pool->tensor_parallel_size;
+    const int64_t loaded = in_service * pool_replica_gpus(pool);
     const double mhz = fmin(pool->clock.value, gpu->max_clock_mhz);
     return node_power_w(gpu, placement->gpus,
                         (double)loaded * gpu_idle_w(gpu, mhz) +

@@ -49,7 +49,7 @@ static int64_t scale(const void *given, void *kept, const Pool *pool, Ticks now)
 
 static bool check(const void *given, const PoolConfig *pool, Notes *notes, Error *error) {
     const Settings *settings = given;
-    const int64_t most_held = pool->max_num_seqs + pool->max_queue_length;
+    const int64_t most_held = pool->max_num_seqs * pool_ranks(pool) + pool->max_queue_length;
     if (pool->max_queue_length != FIELD_UNSET && settings->target >= (double)most_held)
         notes_add(
             notes,

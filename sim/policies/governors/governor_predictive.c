@@ -59,7 +59,10 @@ static Outlook look_ahead(const Settings *settings, const State *state, const Re
     const PoolConfig *pool = pool_config(replica_pool(replica));
     const double seen_s =
         settings->memory_s * (ticks_to_s(now) + 1) / (ticks_to_s(now) + 1 + settings->memory_s);
-    const double rate = state->recent_prompts / GREATER(seen_s, LESSER(1, settings->memory_s));
+    // A prompt holds up only the ranks that step with its own.
+    const int64_t lanes = pool_ranks(pool) / pool_lockstep_ranks(pool);
+    const double rate =
+        state->recent_prompts / (double)lanes / GREATER(seen_s, LESSER(1, settings->memory_s));
     const double variance = state->mean_square_tokens - state->mean_tokens * state->mean_tokens;
     const double burst_variance =
         rate * state->mean_square_tokens / (SHORT_REPLY_TOKENS * pool->slo.tpot_s);
@@ -101,8 +104,8 @@ static double seats(const Replica *replica, const ReplicaLoad *load) {
     if (config->batching == BATCHING_STATIC)
         return 1; // nobody joins a batch that has started
     const int64_t length = load->decoders ? load->context / load->decoders : 1;
-    return LESSER((double)pool_max_num_seqs(pool),
-                  (double)config->kv.pages / (double)kv_pages_for(&config->kv, length));
+    return LESSER((double)pool_max_num_seqs(pool), (double)(config->kv.pages * pool_ranks(config)) /
+                                                       (double)kv_pages_for(&config->kv, length));
 }
 
 // A slower clock keeps more requests in flight, and one that finds no seat waits for a whole reply.

@@ -51,9 +51,8 @@ Sensor *sensor_new(const Fleet *fleet, const Rows *rows) {
                        .next_poll = ticks_from_s(config->offset_s)};
     for (const PoolConfig *pool = fleet->config->pools;
          pool < fleet->config->pools + fleet->config->pool_count; pool++)
-        sensor->spare_w +=
-            pool->deployment.gpu.bare_idle_w *
-            (double)(pool_gpus(pool) - pool->max_replicas * pool->tensor_parallel_size);
+        sensor->spare_w += pool->deployment.gpu.bare_idle_w *
+                           (double)(pool_gpus(pool) - pool->max_replicas * pool_replica_gpus(pool));
     return sensor;
 }
 
@@ -77,7 +76,7 @@ static Energy *history_at(const Sensor *sensor, int64_t update) {
 }
 
 static double gpus_of(const Sensor *sensor, size_t replica) {
-    return (double)sensor->fleet->members[replica].pool->config->tensor_parallel_size;
+    return (double)pool_replica_gpus(sensor->fleet->members[replica].pool->config);
 }
 
 static SensorReading mean_between(const Sensor *sensor, const Energy *before, const Energy *after,

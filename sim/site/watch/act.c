@@ -20,7 +20,7 @@ static void throttle_replica(Watch *watch, WatchedRow *row, size_t id, Throttle 
     bool *was_throttled = &watch->replicas[id].is_throttled[throttle];
     const bool is_throttled = wanted.cap_w < gpu->rated_w || wanted.clock_share < 1;
     const int64_t change =
-        (is_throttled - *was_throttled) * member->pool->config->tensor_parallel_size;
+        (is_throttled - *was_throttled) * pool_replica_gpus(member->pool->config);
     row->throttled_gpus[throttle] += change;
     watch->pools[member->pool->index].throttled_gpus[throttle] += change;
     *was_throttled = is_throttled;

@@ -43,7 +43,7 @@ static void add_replicas(Watch *watch) {
         watch->readings[id].gpu_c = NAN;
         watch->members[id] = (RowMember){
             .gpu = gpu,
-            .gpus = (double)pool->tensor_parallel_size,
+            .gpus = (double)pool_replica_gpus(pool),
             .rise_c_per_w =
                 site_has_heat(watch->site) ? heat_rise_c_per_w(&watch->site->heat, gpu, id) : NAN};
     }
