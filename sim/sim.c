@@ -109,6 +109,7 @@ static void hand_on_ended(Sim *sim) {
 static void route(Sim *sim, Sequence *sequence) {
     Pool *pool = fleet_choose_pool(&sim->fleet, sequence);
     if (pool) {
+        backlog_note_arrival(&sim->recorder.backlog, &sim->fleet, pool, !sequence->brings_kv);
         const int32_t chosen = pool_route(pool, &sequence->request);
         const int32_t index = site_reroute(sim->site, pool, chosen, sequence->request.priority);
         fleet_admit(&sim->fleet, &pool->members[index], sequence);

@@ -41,6 +41,7 @@ static void forget_requests(Recorder *recorder) {
 
 void recorder_free(Recorder *recorder) {
     forget_requests(recorder);
+    backlog_free(&recorder->backlog);
     free(recorder->stats);
     free(recorder->usage_at_opening);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/fleet/traffic.h"
+#include "sim/results/backlog.h"
 #include "sim/results/request_stats.h"
 #include "sim/site/site.h"
 
@@ -17,6 +18,7 @@ typedef struct {
     Usage *usage_at_opening; // by pool
     size_t share_count;
     RequestStats **stats; // by pool and share; NULL until one is needed
+    Backlog backlog;
 } Recorder;
 
 void recorder_init(Recorder *recorder, Fleet *fleet, const Traffic *traffic, Site *site);

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "models/basis.h"
+#include "sim/results/settling.h"
 #include "sim/view.h"
 
 #include <math.h>
@@ -75,47 +76,6 @@ static void note_rejections(const Fleet *fleet, Results *results) {
               quantity_rounded(of[METRIC_REJECTED] / of[METRIC_OFFERED], UNIT_FRACTION).chars,
               text_chars(&why));
     text_free(&why);
-}
-
-// For each request, on average. The queue's latency misses it, since it follows the first token.
-static double wait_at_decode_pools_s(const Fleet *fleet, int64_t arrivals) {
-    double waited_s = 0;
-    for (const Pool *pool = fleet->pools; pool < fleet->pools + fleet->config->pool_count; pool++)
-        if (pool->config->only_decodes)
-            waited_s += pool_request_seconds(pool, fleet->now) -
-                        pool_usage(pool, fleet->now).of[USAGE_SEQUENCE_S] *
-                            (double)pool_ranks(pool->config) /
-                            (double)pool_replica_gpus(pool->config);
-    return waited_s / (double)arrivals;
-}
-
-// The wait that parking could explain, in a fleet with time to spare.
-static double wait_for_waking_s(const Fleet *fleet, const double *of) {
-    double wake_s = 0;
-    for (const Pool *pool = fleet->pools; pool < fleet->pools + fleet->config->pool_count; pool++)
-        if (pool->log.wakes && of[METRIC_BUSY_FRACTION] < 0.5)
-            wake_s += pool->spec.parking.wake_s;
-    return wake_s;
-}
-
-static void note_overload(const Fleet *fleet, int64_t arrivals, Results *results) {
-    const double *of = results->metrics.of;
-    const double queue_s = of[METRIC_QUEUE_MEAN] / 1e3 + wait_at_decode_pools_s(fleet, arrivals),
-                 service_s = fmax(of[METRIC_E2E_MEAN] / 1e3 - queue_s, 0);
-    const double turned_away = (double)(results->requests->ended[FATE_QUEUE_FULL] +
-                                        results->requests->ended[FATE_TIMED_OUT]);
-    const double waking_s = wait_for_waking_s(fleet, of);
-    const bool queues = queue_s - waking_s > fmax(1, fmin(service_s, 10));
-    results->is_overloaded = queues || (waking_s == 0 && turned_away > 0.05 * of[METRIC_OFFERED]);
-    if (queues)
-        notes_add(&results->notes,
-                  "The fleet is overloaded: requests queue for %s on average, against %s being "
-                  "served. Add replicas, loosen the limits or lower the load.",
-                  SHOW(queue_s, UNIT_SECONDS), SHOW(service_s, UNIT_SECONDS));
-    else if (results->is_overloaded)
-        notes_add(&results->notes,
-                  "The fleet is overloaded: its queue limits turn away %s of requests.",
-                  SHOW(turned_away / of[METRIC_OFFERED], UNIT_FRACTION));
 }
 
 static const char *cure_for_idling(const SimConfig *config) {
@@ -194,7 +154,8 @@ void remarks_add(const Recorder *recorder, const Agenda *agenda, Results *result
     const Fleet *fleet = recorder->fleet;
     const SimConfig *config = fleet->config;
     note_rejections(fleet, results);
-    note_overload(fleet, recorder->traffic->arrivals, results);
+    settling_judge_load(recorder, results);
+    settling_note_ending(recorder, results);
     note_idling(config, results);
     if (config->run.steady_state && !recorder->is_closed)
         notes_add(&results->notes,

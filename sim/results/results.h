@@ -29,7 +29,8 @@ typedef struct {
     size_t part_count;
     RequestStats *requests; // of the whole run, with its latency distributions
     SiteResults site;
-    bool is_overloaded; // requests spent more time queueing than being served
+    bool is_overloaded; // the queue kept growing, or requests spent longer in it than being served
+    bool falls_behind;  // the same, unless a queue is meant: a batch, or a steady one under an SLO
     Notes notes;
 } Results;
 

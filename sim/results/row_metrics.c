@@ -1,6 +1,7 @@
 #include "sim/results/site_metrics.h"
 
 #include "base/memory.h"
+#include "sim/results/settling.h"
 #include "sim/site/watch/state.h"
 
 // `part` is NULL for the whole run. A workload or a priority counts the pools that served it.
@@ -70,6 +71,12 @@ static void add_remarks(const Watch *watch, Results *results) {
                   quantity_rounded(watch->totals.first_trip_s, UNIT_SECONDS).chars,
                   watch->control ? "Put fewer nodes in the row, or make the policy act sooner."
                                  : "Try a row_policy, or fewer nodes in the row.");
+    if (!isnan(results->metrics.of[METRIC_ROW_NEXT_TRIP]))
+        notes_add(
+            &results->notes,
+            "A breaker is still heating when the arrivals end. If this load went on, it would "
+            "trip after about %s. Put fewer nodes in the row, or cap them.",
+            SHOW(results->metrics.of[METRIC_ROW_NEXT_TRIP], UNIT_SECONDS));
     if (watch->warmup_trips)
         notes_add(&results->notes, "A breaker trips in the warm-up, which row.trips leaves out.");
     if (watch->control && watch->control->ranks_priorities && !any_pool_is_low(watch) &&
@@ -85,6 +92,8 @@ static void add_watch_metrics(const Recorder *recorder, Results *results) {
     double *of = results->metrics.of;
     if (site_has_budget(watch->site))
         set_budget_metrics(watch, of);
+    if (of[METRIC_ROW_TRIPS] == 0)
+        of[METRIC_ROW_NEXT_TRIP] = settling_next_trip_s(recorder, watch->timeline);
     if (site_has_budget(watch->site) || watch->control)
         of[METRIC_ROW_REROUTED] = (double)watch->totals.rerouted;
     if (site_has_heat(watch->site)) {

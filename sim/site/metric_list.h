@@ -18,6 +18,7 @@ METRIC(ROW_BRAKES, "row.brakes", "count", HIGHER, "Times that a row's brake came
 METRIC(ROW_REROUTED, "row.rerouted", "count", NEITHER, "Requests that the row policy sent to another replica than the router's")
 METRIC(ROW_TRIPS, "row.trips", "count", HIGHER, "Times that a breaker tripped; the run goes on as if it had been closed again at once")
 METRIC(ROW_FIRST_TRIP, "row.first_trip_s", "s", LOWER, "When the first did, from the first arrival; null if none did")
+METRIC(ROW_NEXT_TRIP, "row.next_trip_s", "s", LOWER, "When a breaker that has not tripped, but is still heating at the last arrival, would trip at that pace; otherwise null")
 METRIC(ROW_BREAKER_PEAK, "row.breaker_peak_fraction", "share", HIGHER, "The nearest that any breaker came to tripping")
 
 METRIC(HEAT_INLET_PEAK, "heat.inlet_peak_c", "C", HIGHER, "The warmest air that any row breathed; this and the other heat metrics are null without row_cooling")
