@@ -2,6 +2,8 @@
 
 #include "base/memory.h"
 #include "base/output_file.h"
+#include "studies/check/rules.h"
+#include "studies/trials/range.h"
 
 // A pipe among the varied traces is read by several points, so it is copied first.
 static bool spool_traces(const Variation *variation, Spools *spools, Error *error) {
@@ -47,13 +49,36 @@ bool invocation_metric(const Invocation *invocation, const char *option, MetricP
     return !text || metric_path_parse(text, path, error) || FAIL_AT(error, "--%s", option);
 }
 
-bool invocation_requirements(const Invocation *invocation, Bound **bounds, size_t *count,
-                             Error *error) {
+bool invocation_draws(const Invocation *invocation, size_t *draws, Error *error) {
+    int64_t count = 0;
+    const bool ok =
+        invocation_integer(invocation, "draws", FEWEST_DRAWS, MOST_DRAWS, &count, error);
+    *draws = (size_t)count;
+    return ok;
+}
+
+static bool add_expectations(const Scenario *scenario, Standards *standards, Error *error) {
+    Rules rules;
+    const bool ok = rules_read(scenario, &rules, error);
+    for (size_t i = 0; ok && i < rules.expectation_count; i++)
+        standards_add(standards, &rules.expectations[i].bound, rules.expectations[i].origin);
+    rules_free(&rules);
+    return ok;
+}
+
+bool invocation_standards(const Invocation *invocation, const Scenario *scenario,
+                          Standards *standards, Error *error) {
     const char *text = NULL;
-    for (size_t i = 0; (text = invocation_value_at(invocation, "require", i)); i++)
-        if (!bound_parse(text, APPEND(*bounds, *count), error))
+    for (size_t i = 0; (text = invocation_value_at(invocation, "waive", i)); i++)
+        if (!standards_waive(standards, text, error))
+            return FAIL_AT(error, "--waive");
+    for (size_t i = 0; (text = invocation_value_at(invocation, "require", i)); i++) {
+        Bound bound;
+        if (!bound_parse(text, &bound, error))
             return FAIL_AT(error, "--require %s", text);
-    return true;
+        standards_add(standards, &bound, NULL);
+    }
+    return standards->is_waived[FLAW_EXPECT] || add_expectations(scenario, standards, error);
 }
 
 bool invocation_check_study_output(const Invocation *invocation, const char *option,

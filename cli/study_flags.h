@@ -1,9 +1,9 @@
-// The flags that sweep, compare, tune and capacity share.
+// The flags that run, sweep, compare, tune and capacity share.
 #pragma once
 
 #include "cli/command.h"
-#include "studies/trials/bound.h"
 #include "studies/trials/grid.h"
+#include "studies/trials/standards.h"
 
 // For a command's table of options.
 // clang-format off
@@ -11,6 +11,10 @@
     .help = "A,B,C or FROM:TO:STEP or FROM:TO:xFACTOR; repeat it for a grid"}
 #define OPTION_METRIC {"metric", "METRIC", .repeats = true, \
     .help = "Show this one in place of the usual; may repeat"}
+#define OPTION_DRAWS {"draws", "N", \
+    .help = "Give ranges, from N plausible cards and engines; 30 is enough"}
+#define OPTION_WAIVE {"waive", "WHAT", .repeats = true, \
+    .help = "Stop asking for: slo, expect, work, overload, breaker or all"}
 // clang-format on
 
 // Adds each --vary to the grid.
@@ -21,9 +25,11 @@ bool invocation_metrics(const Invocation *invocation, MetricList *metrics, Error
 // Leaves `path` alone if the option was not given.
 bool invocation_metric(const Invocation *invocation, const char *option, MetricPath *path,
                        Error *error);
-// Appends each --require. The caller frees the bounds, even on failure.
-bool invocation_requirements(const Invocation *invocation, Bound **bounds, size_t *count,
-                             Error *error);
+// Reads --draws; 0 if it was not given.
+bool invocation_draws(const Invocation *invocation, size_t *draws, Error *error);
+// Reads --waive, --require and the scenario's [expect]. Free the standards even on failure.
+bool invocation_standards(const Invocation *invocation, const Scenario *scenario,
+                          Standards *standards, Error *error);
 // As invocation_check_output, but for the files that the grid names too.
 bool invocation_check_study_output(const Invocation *invocation, const char *option,
                                    const Scenario *scenario, const Grid *grid, Error *error);

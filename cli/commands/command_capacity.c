@@ -2,13 +2,13 @@
 #include "cli/study_flags.h"
 #include "studies/capacity/capacity_document.h"
 
-#include <stdlib.h>
+#include <float.h>
 
 static const Option options[] = {
     {"policies", "A,B", .help = "Row policies to set beside the scenario's own (all)"},
     {"seeds", "N", .help = "Seeds that must all be safe (3)",
      .field = FIELD_INTEGER(Criteria, NULL, seeds, 1, 1000, .fallback = "3")},
-    {"attainment", "SHARE", .help = "Of each priority, that must meet its SLO (99%)",
+    {"attainment", "SHARE", .help = "Of each workload and priority, that must meet its SLO (99%)",
      .field = FIELD_NUMBER(Criteria, NULL, attainment, UNIT_FRACTION, 0, 1, .fallback = "99%")},
     {"burst", "TIME", .help = "How long a burst the breaker must bear; 0 for none (5m)",
      .field = FIELD_NUMBER(Criteria, NULL, burst_s, UNIT_SECONDS, 0, 86400, .fallback = "5m")},
@@ -16,16 +16,23 @@ static const Option options[] = {
      .field = FIELD_NUMBER(Criteria, NULL, burst_load, UNIT_NONE, 1, INFINITY, .fallback = "inf")},
     {"require", "BOUND", .help = "In ordinary traffic: 'row.over_budget_s <= 0'; may repeat",
      .repeats = true},
+    OPTION_WAIVE,
     OPTION_JOBS,
     {0},
 };
 
-static bool read_criteria(const Invocation *invocation, Criteria *criteria, Error *error) {
+static bool read_criteria(const Invocation *invocation, const Scenario *scenario,
+                          Criteria *criteria, Error *error) {
     enum { MOST_BURST_LOAD = 100 };
-    if (!invocation_bind(invocation, options, criteria, error) ||
-        !invocation_requirements(invocation, &criteria->requirements, &criteria->requirement_count,
-                                 error))
+    if (!invocation_bind(invocation, options, criteria, error))
         return false;
+    if (invocation_value(invocation, "attainment"))
+        criteria->standards.attainment = fmax(criteria->attainment, DBL_MIN);
+    if (!invocation_standards(invocation, scenario, &criteria->standards, error))
+        return false;
+    if (criteria->standards.is_waived[FLAW_BREAKER])
+        return FAIL(error, "--waive: the breaker is what capacity sizes the row for; name slo, "
+                           "expect, work or overload");
     if (isinf(criteria->burst_load))
         return true;
     if (criteria->burst_load > MOST_BURST_LOAD)
@@ -44,7 +51,7 @@ static ExitStatus find_capacity(Invocation *invocation, Error *error) {
     bool ok =
         invocation_scenario(invocation, invocation->operand_count ? invocation->operands[0] : NULL,
                             &scenario, error) &&
-        read_criteria(invocation, &criteria, error) &&
+        read_criteria(invocation, &scenario, &criteria, error) &&
         progress_start(&progress, invocation, "searches", error) &&
         capacity_find(&scenario, &criteria, invocation_value(invocation, "policies"),
                       &progress.parallel, &capacity, error);
@@ -56,7 +63,7 @@ static ExitStatus find_capacity(Invocation *invocation, Error *error) {
     }
     document_free(&document);
     capacity_free(&capacity);
-    free(criteria.requirements);
+    standards_free(&criteria.standards);
     scenario_free(&scenario);
     return !ok ? STATUS_BAD_INPUT : has_safe_size ? STATUS_DONE : STATUS_FAILED_CHECK;
 }

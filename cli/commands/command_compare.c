@@ -44,6 +44,7 @@ static ExitStatus run_compare(Invocation *invocation, Error *error) {
     Document document = {0};
     int64_t seeds = 0;
     bool ok = invocation_integer(invocation, "seeds", 1, MOST_SEEDS, &seeds, error) &&
+              invocation_draws(invocation, &comparison.draw_count, error) &&
               invocation_metrics(invocation, &shown, error) &&
               gather(invocation, &comparison, error) &&
               progress_start(&progress, invocation, "runs", error) &&
@@ -72,6 +73,7 @@ const Command command_compare = {
             {"seeds", "N", .help = "Runs of each scenario, where anything is random (10)"},
             {"vary", "KEY=A,B", .help = "Make a scenario of each value, as `sweep` does",
              .repeats = true},
+            OPTION_DRAWS,
             OPTION_METRIC,
             OPTION_JOBS,
             {0},

@@ -1,8 +1,11 @@
 #include "cli/command.h"
 #include "cli/console.h"
 #include "cli/live_repeat.h"
+#include "cli/progress.h"
+#include "cli/study_flags.h"
 #include "report/run_logs.h"
 #include "studies/run/run_document.h"
+#include "traces/read/store.h"
 
 #include <stdlib.h>
 
@@ -64,9 +67,33 @@ static bool simulate_scenario(const Invocation *invocation, Scenario *scenario, 
     return ok;
 }
 
-static bool report(const Invocation *invocation, const Run *run, const Text *repeat, Error *error) {
+static bool read_draws(Invocation *invocation, Repeats *draws, Error *error) {
+    size_t count = 0;
+    if (!invocation_draws(invocation, &count, error))
+        return false;
+    *draws = repeats_new(count);
+    if (count && !invocation->spools.traces)
+        invocation->spools.traces = trace_store_new(TRACE_STORE_BYTES);
+    if (count && invocation_value(invocation, "live"))
+        return FAIL(error, "--draws: the live view shows one run; leave out --live");
+    return count || !invocation_value(invocation, "jobs") ||
+           FAIL(error, "--jobs has no effect without --draws, since one run takes one core");
+}
+
+static bool run_draws(const Invocation *invocation, const Scenario *scenario, Repeats *draws,
+                      Error *error) {
+    Progress progress = {0};
+    const bool ok =
+        !draws->count || (progress_start(&progress, invocation, "draws", error) &&
+                          repeats_run_draws(draws, scenario, &progress.parallel, error));
+    progress_end(&progress);
+    return ok;
+}
+
+static bool report(const Invocation *invocation, const Run *run, const Repeats *draws,
+                   const Text *repeat, Error *error) {
     Document document = {0};
-    run_describe(run, &document);
+    run_describe_with_draws(run, draws, &document);
     if (repeat->length) {
         document_add(&document, BLOCK_PARAGRAPH, LIVE_REPEAT_ADVICE);
         document_add(&document, BLOCK_CODE, "%s", text_chars(repeat));
@@ -77,18 +104,22 @@ static bool report(const Invocation *invocation, const Run *run, const Text *rep
 }
 
 static ExitStatus run_scenario(Invocation *invocation, Error *error) {
-    Scenario scenario;
+    Scenario scenario = {0};
     Run run = {0};
+    Repeats draws = {0};
     Text repeat = {0};
     const bool has_run =
+        read_draws(invocation, &draws, error) &&
         invocation_scenario(invocation, invocation->operand_count ? invocation->operands[0] : NULL,
                             &scenario, error) &&
         simulate_scenario(invocation, &scenario, &run, &repeat, error);
-    const bool ok = has_run && report(invocation, &run, &repeat, error);
+    const bool ok = has_run && run_draws(invocation, &scenario, &draws, error) &&
+                    report(invocation, &run, &draws, &repeat, error);
     const bool is_data = invocation->format == FORMAT_JSON || invocation->format == FORMAT_CSV;
     if (repeat.length && (!has_run || is_data))
         live_repeat_print(&repeat);
     text_free(&repeat);
+    repeats_free(&draws);
     run_free(&run);
     scenario_free(&scenario);
     return ok ? STATUS_DONE : STATUS_BAD_INPUT;
@@ -110,6 +141,8 @@ const Command command_run = {
              .help = "Watch it happen, and move the cap, clock, batch limit and load by key"},
             {"requests-csv", "FILE", .help = "Write each request's times and joules"},
             {"timeline-csv", "FILE", .help = "Write each row's power over time"},
+            OPTION_DRAWS,
+            OPTION_JOBS,
             {0},
         },
     .takes_settings = true,

@@ -68,6 +68,20 @@ static bool merge(const Invocation *invocation, Sweep *sweep, const SweepView *v
            report(invocation, sweep, view, error);
 }
 
+static bool read_draws(const Invocation *invocation, Sweep *sweep, Error *error) {
+    if (!invocation_draws(invocation, &sweep->draw_count, error))
+        return false;
+    if (sweep->draw_count && (sweep->shard.count || invocation_value(invocation, "resume")))
+        return FAIL(error,
+                    "--draws: shards and resume files hold no ranges; leave out --%s, or "
+                    "draw only the few points that matter",
+                    sweep->shard.count ? "shard" : "resume");
+    return sweep->draw_count * grid_size(&sweep->grid) <= MOST_SWEEP_DRAWS ||
+           FAIL(error,
+                "--draws: the points times the draws pass the limit of %s runs; take larger steps",
+                number_count(MOST_SWEEP_DRAWS).chars);
+}
+
 static bool plan(Invocation *invocation, Scenario *scenario, Sweep *sweep, Error *error) {
     const char *shard = invocation_value(invocation, "shard");
     const char *journal = invocation_value(invocation, "resume");
@@ -83,6 +97,7 @@ static bool plan(Invocation *invocation, Scenario *scenario, Sweep *sweep, Error
                                invocation->operand_count ? invocation->operands[0] : NULL, scenario,
                                error) &&
            invocation_grid(invocation, scenario, MOST_SWEEP_POINTS, &sweep->grid, error) &&
+           read_draws(invocation, sweep, error) &&
            invocation_check_study_output(invocation, "html", scenario, &sweep->grid, error) &&
            invocation_check_study_output(invocation, "resume", scenario, &sweep->grid, error);
 }
@@ -108,7 +123,8 @@ static bool run_points(const Invocation *invocation, const Scenario *scenario, S
     sweep_prepare(sweep, scenario);
     json_t *header = is_stored ? shard_header_new(sweep, scenario, error) : NULL;
     bool ok =
-        (header || !is_stored) && progress_start(&progress, invocation, "points", error) &&
+        (header || !is_stored) &&
+        progress_start(&progress, invocation, sweep->draw_count ? "runs" : "points", error) &&
         (!path || journal_open(&journal, path, sweep, header, error) || FAIL_AT(error, "--resume"));
     if (ok) {
         sweep_run(sweep, scenario, &progress.parallel);
@@ -151,6 +167,7 @@ const Command command_sweep = {
     .options =
         (const Option[]){
             OPTION_VARY,
+            OPTION_DRAWS,
             OPTION_METRIC,
             {"latency", "METRIC", .help = "What the Pareto front weighs (latency.e2e_ms.p99)"},
             OPTION_JOBS,

@@ -8,10 +8,18 @@ static bool read_goal(const Invocation *invocation, Tuning *tuning, Error *error
     if (tuning->maximizes && invocation_value(invocation, "minimize"))
         return FAIL(error,
                     "--minimize and --maximize each set the goal; turn one into a --require");
-    return invocation_requirements(invocation, &tuning->requirements, &tuning->requirement_count,
-                                   error) &&
-           invocation_metric(invocation, tuning->maximizes ? "maximize" : "minimize",
+    return invocation_metric(invocation, tuning->maximizes ? "maximize" : "minimize",
                              &tuning->objective, error);
+}
+
+static bool read_standards(const Invocation *invocation, const Scenario *scenario, Tuning *tuning,
+                           Error *error) {
+    int64_t seeds = USUAL_FRESH_SEEDS;
+    const bool ok = invocation_integer(invocation, "seeds", 1, MOST_FRESH_SEEDS, &seeds, error) &&
+                    invocation_draws(invocation, &tuning->draws, error) &&
+                    invocation_standards(invocation, scenario, &tuning->standards, error);
+    tuning->seeds = (size_t)seeds;
+    return ok;
 }
 
 static bool read_grid(Invocation *invocation, const Scenario *scenario, Tuning *tuning,
@@ -36,8 +44,9 @@ static ExitStatus run_tune(Invocation *invocation, Error *error) {
         read_goal(invocation, &tuning, error) &&
         invocation_scenario(invocation, invocation->operand_count ? invocation->operands[0] : NULL,
                             &scenario, error) &&
+        read_standards(invocation, &scenario, &tuning, error) &&
         read_grid(invocation, &scenario, &tuning, error) &&
-        progress_start(&progress, invocation, "points in this round", error) &&
+        progress_start(&progress, invocation, "runs in this round", error) &&
         tuning_run(&tuning, &scenario, &progress.parallel, error);
     progress_end(&progress);
     ok = ok && tuning_describe(&tuning, &scenario, &document, error) &&
@@ -54,9 +63,9 @@ const Command command_tune = {
     .rank = 23,
     .operands = "[SCENARIO]",
     .most_operands = 1,
-    .summary = "Which settings are cheapest within the SLO? Up to 100 million points",
+    .summary = "Which settings use the least energy, safely within the SLO?",
     .examples = "  fleetwatt tune chat --vary power_cap=200W:700W:25W --vary replicas=1:4 \\\n"
-                "      --require 'slo.attainment >= 0.99'\n"
+                "      --duration 10min --draws 30\n"
                 "  fleetwatt tune chat --vary request_rate=10:200:5 --duration 10min \\\n"
                 "      --maximize throughput.goodput_per_s --require 'power.row.peak_w < 4kW'\n",
     .options =
@@ -66,6 +75,9 @@ const Command command_tune = {
             {"maximize", "METRIC", .help = "The goal, where more is better"},
             {"require", "'METRIC >= X'", .help = "A bound, as under [expect]; may repeat",
              .repeats = true},
+            OPTION_WAIVE,
+            {"seeds", "N", .help = "Fresh seeds that the safe point must hold on (40)"},
+            OPTION_DRAWS,
             {"exhaustive", NULL, .help = "Run every point, as is done for up to 200"},
             OPTION_JOBS,
             {0},

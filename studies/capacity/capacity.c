@@ -4,6 +4,7 @@
 #include "sim/config/site/layout.h"
 #include "studies/capacity/sizing.h"
 
+#include <float.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -116,9 +117,9 @@ typedef struct {
     const Parallel *parallel;
     bool nameplate_has_failed;
     Error nameplate_error;
-} Work;
+} Searching;
 
-static void probe_nameplate(Work *work) {
+static void probe_nameplate(Searching *work) {
     Capacity *capacity = work->capacity;
     SimConfig plain = capacity->config;
     sizing_drop_row_policy(&plain);
@@ -129,7 +130,7 @@ static void probe_nameplate(Work *work) {
 }
 
 static void run_task(void *data, size_t index) {
-    Work *work = data;
+    Searching *work = data;
     Capacity *capacity = work->capacity;
     if (index < capacity->search_count)
         search_run(&capacity->searches[index], &capacity->criteria, work->parallel,
@@ -139,7 +140,7 @@ static void run_task(void *data, size_t index) {
 }
 
 static bool run_searches(Capacity *capacity, const Parallel *parallel, Error *error) {
-    Work work = {.capacity = capacity, .parallel = parallel};
+    Searching work = {.capacity = capacity, .parallel = parallel};
     capacity->nameplate = probe_new(capacity->nameplate_nodes);
     if (!parallel_for(parallel, capacity->search_count + 1, run_task, &work))
         return FAIL(error, "interrupted");
@@ -185,9 +186,40 @@ static bool seeds_matter(const SimConfig *base) {
     return is_random;
 }
 
+// Totals grow with the row, and capacity keeps neither a bill nor a sensor.
+static bool holds_at_any_size(const Bound *bound) {
+    static const char *const totals[] = {"count", "J", "1/s"};
+    const Metric *metric = &metric_table[bound->metric.id];
+    bool is_total = text_equal(metric->unit, "W") && strstr(metric->name, "row.");
+    for (size_t i = 0; i < COUNT_OF(totals); i++)
+        is_total |= text_equal(metric->unit, totals[i]);
+    return bound->metric.id < METRIC_COST_ELECTRICITY &&
+           (!is_total || bound->is_ratio || bound->high == 0);
+}
+
+// An SLO is judged by `attainment`, so that a miss is reported as one.
+static Standards standards_for_any_size(const Criteria *given, Notes *left_out) {
+    Standards kept = given->standards;
+    kept.requirements = NULL;
+    kept.count = 0;
+    kept.attainment = fmax(given->attainment, DBL_MIN);
+    for (size_t i = 0; i < given->standards.count; i++) {
+        const Requirement *each = &given->standards.requirements[i];
+        const Bound *bound = &each->bound;
+        const bool is_implied = bound->metric.id == METRIC_ATTAINMENT && isinf(bound->high) &&
+                                bound->low == given->attainment;
+        if (each->origin && !holds_at_any_size(bound))
+            notes_add(left_out, "%s", metric_name(&bound->metric).chars);
+        else if (!each->origin || !is_implied)
+            *APPEND(kept.requirements, kept.count) = *each;
+    }
+    return kept;
+}
+
 bool capacity_find(const Scenario *scenario, const Criteria *criteria, const char *names,
                    const Parallel *parallel, Capacity *capacity, Error *error) {
     *capacity = (Capacity){.criteria = *criteria};
+    capacity->criteria.standards = standards_for_any_size(criteria, &capacity->unheld);
     if (!scenario_resolve(scenario, false, &capacity->config, &capacity->warnings, error) ||
         !check_scenario(capacity, error) || !choose_policies(capacity, names, error))
         return false;
@@ -208,6 +240,8 @@ void capacity_free(Capacity *capacity) {
         search_free(&capacity->searches[i]);
     free(capacity->searches);
     config_free(&capacity->config);
+    standards_free(&capacity->criteria.standards);
+    notes_free(&capacity->unheld);
     notes_free(&capacity->warnings);
 }
 

@@ -5,13 +5,14 @@
 #include "studies/capacity/search.h"
 
 typedef struct {
-    Criteria criteria;
-    SimConfig config; // the scenario as it was given
-    bool is_random;   // if not, one seed is run whatever was asked
+    Criteria criteria; // with standards of its own
+    SimConfig config;  // the scenario as it was given
+    bool is_random;    // if not, one seed is run whatever was asked
     int64_t nameplate_nodes;
     Probe nameplate; // without a policy; it has not run if no node fits
     Search *searches;
     size_t search_count;
+    Notes unheld; // the metrics under [expect] that depend on the size, and so bind nothing
     Notes warnings;
 } Capacity;
 

@@ -96,9 +96,9 @@ static json_t *json_from_criteria(const Criteria *criteria) {
     json_put(object, "burst_s", json_from_number(criteria->burst_s));
     json_put(object, "burst_load", json_from_number(criteria->burst_load));
     json_t *requirements = json_array();
-    for (size_t i = 0; i < criteria->requirement_count; i++) {
+    for (size_t i = 0; i < criteria->standards.count; i++) {
         Text text = {0};
-        bound_describe(&criteria->requirements[i], &text);
+        bound_describe(&criteria->standards.requirements[i].bound, &text);
         json_array_append_new(requirements, json_from_text(text_chars(&text)));
         text_free(&text);
     }

@@ -111,17 +111,20 @@ static void add_slowdowns(const Capacity *capacity, Document *document) {
 }
 
 static void describe_criteria(const Criteria *criteria, Text *text) {
-    text_add(text, "Safe means that in ordinary traffic %g%% of each priority meets its SLO",
-             100 * criteria->attainment);
-    for (size_t i = 0; i < criteria->requirement_count; i++) {
+    const bool *is_waived = criteria->standards.is_waived;
+    text_add(text, "Safe means that in ordinary traffic the fleet %s",
+             is_waived[FLAW_OVERLOAD] ? "runs" : "keeps up");
+    if (!is_waived[FLAW_SLO])
+        text_add(text, ", %g%% of each workload meets its SLO", 100 * criteria->attainment);
+    for (size_t i = 0; i < criteria->standards.count; i++) {
         text_add(text, ", ");
-        bound_describe(&criteria->requirements[i], text);
+        bound_describe(&criteria->standards.requirements[i].bound, text);
     }
-    text_add(text, " and the breaker holds");
+    text_add(text, " and the breaker neither trips nor keeps heating");
     if (criteria->burst_s > 0 && isinf(criteria->burst_load))
-        text_add(text, ", as it does with every node saturated for %g s", criteria->burst_s);
+        text_add(text, "; and that it holds with every node saturated for %g s", criteria->burst_s);
     else if (criteria->burst_s > 0)
-        text_add(text, ", as it does under %g times the load for %g s", criteria->burst_load,
+        text_add(text, "; and that it holds under %g times the load for %g s", criteria->burst_load,
                  criteria->burst_s);
     else
         text_add(text, "; no burst was tried");
@@ -135,6 +138,10 @@ static void add_method(const Capacity *capacity, Document *document) {
     describe_criteria(&capacity->criteria, &text);
     if (capacity->config.change_count && capacity->criteria.burst_s > 0)
         text_add(&text, " The schedule acts in ordinary traffic, but not in the burst.");
+    for (size_t i = 0; i < capacity->unheld.count; i++)
+        text_add(&text, "%s%s%s",
+                 i ? ", " : " Bounds under [expect] that depend on the size are left out: ",
+                 capacity->unheld.items[i], i + 1 == capacity->unheld.count ? "." : "");
     if (!capacity->is_random)
         text_add(&text, " Nothing here is random, so one seed stands for all.");
     document_add(document, BLOCK_PARAGRAPH,

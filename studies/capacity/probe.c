@@ -8,8 +8,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-const char *const binding_names[] = {"nothing", "idle_power", "burst",      "breaker",
-                                     "slo",     "overload",   "requirement"};
+const char *const binding_names[] = {"nothing", "idle_power", "burst",       "breaker",
+                                     "slo",     "overload",   "requirement", "work"};
 
 Probe probe_new(int64_t nodes) {
     Probe probe = {
@@ -53,44 +53,31 @@ static void copy_priorities(const Results *results, Metrics by_priority[PRIORITY
                 by_priority[priority] = part->metrics;
 }
 
-static bool judge_requirements(Probe *probe, const Prober *prober, const Results *results) {
-    for (size_t i = 0; i < prober->criteria->requirement_count; i++) {
-        const Bound *bound = &prober->criteria->requirements[i];
-        double value = NAN;
-        if (!bound_measure(bound, results, &value, prober->error))
-            return FAIL_AT(prober->error, "--require");
-        char *subject = bound_subject_text(bound);
-        if (!bound_holds(bound, value))
-            refuse(probe, BINDS_REQUIREMENT, "%s is %s", subject,
-                   bound_value_shown(bound, value).chars);
-        free(subject);
-    }
+// Requests too long for the model are lost at any size, but those that a queue sheds are the
+// size's.
+static void judge_shedding(Probe *probe, const Criteria *criteria, const Results *results) {
+    const int64_t *ended = results->requests->ended;
+    const double share = (double)(ended[FATE_QUEUE_FULL] + ended[FATE_TIMED_OUT]) /
+                         results->metrics.of[METRIC_OFFERED];
+    if (share > 1 - criteria->attainment && !criteria->standards.is_waived[FLAW_WORK])
+        refuse(probe, BINDS_WORK, "its queues turn away %s of requests",
+               SHOW(share, UNIT_FRACTION));
+}
+
+static bool judge_ordinary(Probe *probe, const Prober *prober, const Results *results) {
+    static const Binding bindings[FLAW_COUNT] = {[FLAW_BREAKER] = BINDS_BREAKER,
+                                                 [FLAW_REQUIREMENT] = BINDS_REQUIREMENT,
+                                                 [FLAW_EXPECT] = BINDS_REQUIREMENT,
+                                                 [FLAW_SLO] = BINDS_SLO,
+                                                 [FLAW_OVERLOAD] = BINDS_OVERLOAD};
+    Judgement judgement;
+    if (!standards_judge(&prober->criteria->standards, results, NULL, &judgement, prober->error))
+        return false;
+    if (judgement.flaw)
+        refuse(probe, bindings[judgement.flaw], "%s%s", judgement.why,
+               judgement.flaw == FLAW_BREAKER ? " of ordinary traffic" : "");
+    judge_shedding(probe, prober->criteria, results);
     return true;
-}
-
-// Queues are the only sign of too little power where an open loop has no SLO.
-static bool lacks_slo(const SimConfig *config) {
-    for (size_t i = 0; i < config->tenant_count; i++)
-        if (!slo_is_set(&config->tenants[i].slo) &&
-            !isinf(config->tenants[i].workload.request_rate))
-            return true;
-    return false;
-}
-
-static void judge_ordinary(Probe *probe, const Prober *prober, const Results *results) {
-    if (probe->ordinary.of[METRIC_ROW_TRIPS] > 0)
-        refuse(probe, BINDS_BREAKER, "the breaker trips %s into ordinary traffic",
-               SHOW(probe->ordinary.of[METRIC_ROW_FIRST_TRIP], UNIT_SECONDS));
-    for (int priority = 0; priority < PRIORITY_COUNT; priority++) {
-        // Rounded down, so that a miss never reads as the target itself.
-        const double attainment = probe->by_priority[priority].of[METRIC_ATTAINMENT];
-        if (attainment < prober->criteria->attainment)
-            refuse(probe, BINDS_SLO, "only %g%% of %s-priority requests meet the SLO",
-                   floor(attainment * 1e4) / 100, priority_names[priority]);
-    }
-    if (results->is_overloaded && lacks_slo(prober->base))
-        refuse(probe, BINDS_OVERLOAD, "requests queue for %s on average",
-               SHOW(results->metrics.of[METRIC_QUEUE_MEAN] / 1e3, UNIT_SECONDS));
 }
 
 static bool try_ordinary(Probe *probe, const Prober *prober, SimConfig *sized) {
@@ -105,8 +92,7 @@ static bool try_ordinary(Probe *probe, const Prober *prober, SimConfig *sized) {
     keep_worst(&probe->ordinary, &results.metrics);
     for (int priority = 0; priority < PRIORITY_COUNT; priority++)
         keep_worst(&probe->by_priority[priority], &by_priority[priority]);
-    judge_ordinary(probe, prober, &results);
-    const bool ok = judge_requirements(probe, prober, &results);
+    const bool ok = judge_ordinary(probe, prober, &results);
     results_free(&results);
     return ok;
 }

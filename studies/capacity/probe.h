@@ -2,16 +2,15 @@
 #pragma once
 
 #include "sim/sim.h"
-#include "studies/trials/bound.h"
 #include "studies/trials/parallel.h"
+#include "studies/trials/standards.h"
 
 // What "safe" means.
 typedef struct {
     int64_t seeds;
-    double attainment;          // that each priority must reach in ordinary traffic
+    double attainment;          // that each workload and priority must reach in ordinary traffic
     double burst_s, burst_load; // a load of INFINITY saturates every node
-    Bound *requirements;        // on ordinary traffic
-    size_t requirement_count;
+    Standards standards;        // for ordinary traffic
 } Criteria;
 
 typedef enum {
@@ -22,6 +21,7 @@ typedef enum {
     BINDS_SLO,
     BINDS_OVERLOAD,
     BINDS_REQUIREMENT,
+    BINDS_WORK,
     BINDING_COUNT,
 } Binding;
 

@@ -84,19 +84,22 @@ typedef struct {
     const Parallel *parallel;
 } Runner;
 
+// Each side's seeds come first, and then its draws.
 static void run_one(void *data, size_t index) {
     const Runner *runner = data;
     const Comparison *comparison = runner->comparison;
     const Side *side = &comparison->sides[index % comparison->count];
-    const size_t offset = index / comparison->count;
-    if (offset >= side->trial_count)
+    const size_t run = index / comparison->count;
+    const bool is_draw = run >= comparison->seed_count;
+    if (!is_draw && run >= side->trial_count)
         return;
-    Scenario seeded = scenario_copy(&side->scenario);
-    char *seed = text_format("%" PRId64, comparison->sides->config.run.seed + (int64_t)offset);
-    scenario_assign(&seeded, SECTION_SCENARIO, NULL, "seed", seed, "--seeds");
-    trial_run(&side->trials[offset], &seeded, runner->parallel);
-    free(seed);
-    scenario_free(&seeded);
+    const Conditions conditions = {.seed_shift = comparison->sides->config.run.seed -
+                                                 side->config.run.seed +
+                                                 (int64_t)(run % comparison->seed_count),
+                                   .draw = is_draw ? run - comparison->seed_count : 0,
+                                   .draws = is_draw ? comparison->draw_count : 0};
+    trial_run_point(is_draw ? &side->draws.trials[conditions.draw] : &side->trials[run],
+                    &side->scenario, &(Grid){0}, 0, conditions, runner->parallel);
 }
 
 static bool collect(Comparison *comparison, const Side *side, Error *error) {
@@ -107,7 +110,7 @@ static bool collect(Comparison *comparison, const Side *side, Error *error) {
         for (size_t note = 0; note < trial->warnings.count; note++)
             notes_add(&comparison->warnings, "%s: %s", side->name, trial->warnings.items[note]);
     }
-    return true;
+    return repeats_check(&side->draws, error) || FAIL_AT(error, "%s", side->name);
 }
 
 bool comparison_run(Comparison *comparison, size_t seeds, const Parallel *parallel, Error *error) {
@@ -117,10 +120,11 @@ bool comparison_run(Comparison *comparison, size_t seeds, const Parallel *parall
     for (Side *side = comparison->sides; side < comparison->sides + comparison->count; side++) {
         side->trial_count = config_is_random(&side->config) ? comparison->seed_count : 1;
         side->trials = NEW(Trial, side->trial_count);
+        side->draws = repeats_new(comparison->draw_count);
         warn_of_unlike_requests(comparison, side);
     }
-    bool ok = parallel_for(parallel, comparison->count * comparison->seed_count, run_one,
-                           &(Runner){comparison, parallel}) ||
+    const size_t runs = comparison->count * (comparison->seed_count + comparison->draw_count);
+    bool ok = parallel_for(parallel, runs, run_one, &(Runner){comparison, parallel}) ||
               FAIL(error, "interrupted");
     for (size_t i = 0; ok && i < comparison->count; i++)
         ok = collect(comparison, &comparison->sides[i], error);
@@ -151,7 +155,29 @@ MetricChange comparison_change(const Comparison *comparison, size_t side, const 
     Paired paired = paired_difference(before, after, comparison->seed_count);
     if (!comparison->is_random)
         paired.low = paired.high = paired.mean_after - paired.mean_before;
-    return (MetricChange){paired, outcome_of(&paired, metric_table[path->id].worse)};
+    return (MetricChange){paired, outcome_of(&paired, metric_table[path->id].worse),
+                          repeats_change(&first->draws, &other->draws, path, false,
+                                         paired.mean_after - paired.mean_before),
+                          repeats_change(&first->draws, &other->draws, path, true,
+                                         share_of_change(paired.mean_before, paired.mean_after))};
+}
+
+Work side_work(const Side *side) {
+    Metrics sums = {0};
+    for (size_t i = 0; i < side->trial_count; i++)
+        for (int id = 0; id < METRIC_COUNT; id++)
+            sums.of[id] += side->trials[i].results.metrics.of[id];
+    for (int id = 0; id < METRIC_COUNT; id++)
+        sums.of[id] /= (double)side->trial_count;
+    return work_of(&sums);
+}
+
+bool comparison_does_less_work(const Comparison *comparison, size_t side) {
+    const Work own = side_work(&comparison->sides[side]);
+    for (size_t other = 0; other < comparison->count; other++)
+        if (work_is_less(own, side_work(&comparison->sides[other])))
+            return true;
+    return false;
 }
 
 void comparison_free(Comparison *comparison) {
@@ -160,6 +186,7 @@ void comparison_free(Comparison *comparison) {
         for (size_t trial = 0; trial < side->trial_count; trial++)
             trial_free(&side->trials[trial]);
         free(side->trials);
+        repeats_free(&side->draws);
         free(side->name);
         scenario_free(&side->scenario);
         config_free(&side->config);

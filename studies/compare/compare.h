@@ -2,7 +2,8 @@
 #pragma once
 
 #include "studies/compare/paired.h"
-#include "studies/trials/trial.h"
+#include "studies/trials/repeats.h"
+#include "studies/trials/work.h"
 
 enum { MOST_SIDES = 64, MOST_SEEDS = 1000, USUAL_SEEDS = 10 };
 
@@ -13,10 +14,12 @@ typedef struct {
     json_t *settings;
     Trial *trials; // by seed; only one if the side is not random
     size_t trial_count;
+    Repeats draws; // they take the seeds in turn
 } Side;
 
-// Starts zeroed.
+// Starts zeroed, but for draw_count.
 typedef struct {
+    size_t draw_count;
     Side *sides;
     size_t count;
     bool is_random;
@@ -39,6 +42,7 @@ extern const char *const outcome_names[];
 typedef struct {
     Paired paired; // where nothing is random, the interval is the difference itself
     ChangeOutcome outcome;
+    Range range, relative_range; // of the change over the draws; NaN without any
 } MetricChange;
 
 // Adds a copy of the scenario, at a point of the grid.
@@ -47,4 +51,8 @@ bool comparison_add(Comparison *comparison, const char *name, const Scenario *sc
 // `seeds` is 0 for the usual number. Fails if any run does, or if it is stopped.
 bool comparison_run(Comparison *comparison, size_t seeds, const Parallel *parallel, Error *error);
 MetricChange comparison_change(const Comparison *comparison, size_t side, const MetricPath *path);
+// The means over its seeds.
+Work side_work(const Side *side);
+// Whether it rejects or clips more requests than another side does.
+bool comparison_does_less_work(const Comparison *comparison, size_t side);
 void comparison_free(Comparison *comparison);

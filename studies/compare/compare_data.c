@@ -19,13 +19,6 @@ static MetricList all_metrics(const Comparison *comparison) {
     return metrics;
 }
 
-static double share_of_change(const Paired *paired) {
-    const double difference = paired->mean_after - paired->mean_before;
-    return difference == 0            ? 0
-           : paired->mean_before == 0 ? NAN
-                                      : difference / fabs(paired->mean_before);
-}
-
 static json_t *json_from_change(const MetricChange *change) {
     if (change->outcome == OUTCOME_NULL)
         return json_null();
@@ -34,9 +27,24 @@ static json_t *json_from_change(const MetricChange *change) {
     json_put(object, "difference", json_from_number(paired->mean_after - paired->mean_before));
     json_put(object, "low", json_from_number(paired->low));
     json_put(object, "high", json_from_number(paired->high));
-    json_put(object, "relative", json_from_number(share_of_change(paired)));
+    json_put(object, "relative",
+             json_from_number(share_of_change(paired->mean_before, paired->mean_after)));
     json_put(object, "verdict", json_string(outcome_names[change->outcome]));
     return object;
+}
+
+static json_t *json_from_ranges(const Comparison *comparison, size_t side,
+                                const MetricList *metrics) {
+    json_t *ranges = json_object();
+    for (const MetricPath *path = metrics->items; path < metrics->items + metrics->count; path++) {
+        const MetricChange change = comparison_change(comparison, side, path);
+        if (isnan(change.range.low))
+            continue;
+        json_t *range = json_from_range(change.range);
+        json_put(range, "relative", json_from_range(change.relative_range));
+        json_put(ranges, metric_name(path).chars, range);
+    }
+    return ranges;
 }
 
 static json_t *json_from_side(const Comparison *comparison, size_t side,
@@ -52,6 +60,10 @@ static json_t *json_from_side(const Comparison *comparison, size_t side,
     json_put(object, "name", json_from_text(comparison->sides[side].name));
     json_put(object, "metrics", means);
     json_put(object, "change", changes);
+    if (comparison->draw_count)
+        json_put(object, "ranges",
+                 side ? json_from_ranges(comparison, side, metrics) : json_null());
+    json_put(object, "less_work", json_boolean(comparison_does_less_work(comparison, side)));
     json_put(object, "settings", json_incref(comparison->sides[side].settings));
     json_put(object, "basis", json_from_basis(&comparison->sides[side].config));
     return object;
@@ -81,14 +93,26 @@ json_t *json_from_comparison(const Comparison *comparison) {
     json_put(report, "seeds", json_integer((json_int_t)comparison->seed_count));
     json_put(report, "confidence", json_real(PAIRED_CONFIDENCE));
     json_put(report, "differing_settings", json_from_unlike_settings(comparison));
+    if (comparison->draw_count)
+        json_put(report, "ranges",
+                 json_incref(json_object_get(json_array_get(sides, 1), "ranges")));
     json_put(report, "scenarios", sides);
     return report;
+}
+
+static void add_range_cells(const MetricChange *change, Table *table) {
+    table_add_number(table, change->range.low);
+    table_add_number(table, change->range.high);
+    table_add_number(table, change->relative_range.low);
+    table_add_number(table, change->relative_range.high);
 }
 
 void comparison_fill_csv(const Comparison *comparison, Table *table) {
     MetricList metrics = all_metrics(comparison);
     table_add_columns(table, "scenario", "against", "metric", "before", "after", "difference",
                       "low", "high", "relative", "verdict", NULL);
+    if (comparison->draw_count)
+        table_add_columns(table, "range_low", "range_high", "relative_low", "relative_high", NULL);
     for (size_t side = 1; side < comparison->count; side++) {
         for (size_t i = 0; i < metrics.count; i++) {
             const MetricChange change = comparison_change(comparison, side, &metrics.items[i]);
@@ -101,8 +125,10 @@ void comparison_fill_csv(const Comparison *comparison, Table *table) {
             table_add_number(table, paired->mean_after - paired->mean_before);
             table_add_number(table, paired->low);
             table_add_number(table, paired->high);
-            table_add_number(table, share_of_change(paired));
+            table_add_number(table, share_of_change(paired->mean_before, paired->mean_after));
             table_add_text(table, "%s", change.outcome ? outcome_names[change.outcome] : "");
+            if (comparison->draw_count)
+                add_range_cells(&change, table);
         }
     }
     metric_list_free(&metrics);

@@ -3,23 +3,11 @@
 #include "base/memory.h"
 #include "studies/run/run_document.h"
 #include "studies/trials/settings_diff.h"
+#include "studies/trials/standards.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-
-static const struct {
-    MetricId id;
-    const char *label;
-} usual[] = {
-    {METRIC_GPU_J_PER_TOKEN, "GPU J/token"}, {METRIC_FACILITY_J_PER_TOKEN, "Facility J/token"},
-    {METRIC_GPU_W, "Power of a GPU"},        {METRIC_ROW_PEAK_W, "Row peak"},
-    {METRIC_TOKEN_RATE, "Tokens/s"},         {METRIC_TTFT_P50, "TTFT p50"},
-    {METRIC_TTFT_P99, "TTFT p99"},           {METRIC_TPOT_P50, "TPOT p50"},
-    {METRIC_TPOT_P99, "TPOT p99"},           {METRIC_E2E_MEAN, "End to end, mean"},
-    {METRIC_ATTAINMENT, "In SLO"},           {METRIC_REJECTED, "Rejected"},
-    {METRIC_PREEMPTIONS, "Preemptions"},
-};
 
 typedef struct {
     char chars[4];
@@ -39,17 +27,30 @@ static void add_clause(const Comparison *comparison, size_t side, MetricId id, c
     if (change.outcome <= OUTCOME_SAME)
         text_add(text, "%s %s", what, change.outcome ? "is the same" : "does not apply");
     else
-        text_add(text, "%s is %s (%s)", what, outcome_names[change.outcome], size.chars);
+        text_add(text, "%s is %s (%s%s%s)", what, outcome_names[change.outcome], size.chars,
+                 isnan(change.relative_range.low) ? "" : "; range ",
+                 change_range_shown(change.relative_range).chars);
 }
 
-// Turning requests away flatters both energy and latency.
-static void add_rejections(const Comparison *comparison, size_t side, Text *text) {
-    const Paired rejected =
-        comparison_change(comparison, side, &(MetricPath){.id = METRIC_REJECTED}).paired;
-    if (rejected.mean_after != rejected.mean_before)
-        text_add(text, "; rejected requests go from %s to %s",
-                 metric_shown(METRIC_REJECTED, rejected.mean_before, 3).chars,
-                 metric_shown(METRIC_REJECTED, rejected.mean_after, 3).chars);
+// What makes a side's figures look better than they are, on any seed.
+static void add_caveat(const Comparison *comparison, size_t index, Text *text) {
+    const Side *side = &comparison->sides[index];
+    if (comparison_does_less_work(comparison, index)) {
+        text_add(text, " The work is unequal: %s ", side->name);
+        work_describe(side_work(side), text);
+        text_add(text, ", which flatters its energy and latency.");
+        return;
+    }
+    for (size_t i = 0; i < side->trial_count; i++) {
+        const Results *results = &side->trials[i].results;
+        const Judgement judgement = results_judge(results);
+        if (results->falls_behind || judgement.flaw) {
+            text_add(text, " With %s%s, %s.", side->name,
+                     side->trial_count > 1 ? ", on at least one seed" : "",
+                     results->falls_behind ? "the fleet is overloaded" : judgement.why);
+            return;
+        }
+    }
 }
 
 static void set_answer(const Comparison *comparison, Document *document) {
@@ -60,8 +61,16 @@ static void set_answer(const Comparison *comparison, Document *document) {
         add_clause(comparison, side, METRIC_FACILITY_J_PER_TOKEN, "facility J/token", &text);
         add_clause(comparison, side, METRIC_TTFT_P99, ", p99 TTFT", &text);
         add_clause(comparison, side, METRIC_TPOT_P99, " and p99 TPOT", &text);
-        add_rejections(comparison, side, &text);
         text_add(&text, ".");
+    }
+    for (size_t side = 0; side < comparison->count; side++) {
+        Text caveat = {0};
+        add_caveat(comparison, side, &caveat);
+        if (side <= MOST_IN_ANSWER)
+            text_add(&text, "%s", text_chars(&caveat));
+        if (caveat.length && (side > MOST_IN_ANSWER || comparison_does_less_work(comparison, side)))
+            notes_add(&document->remarks, "%s", text_trim(caveat.chars));
+        text_free(&caveat);
     }
     document_set_answer(document, "%s", text_chars(&text));
     text_free(&text);
@@ -118,6 +127,8 @@ static void add_row(const Comparison *comparison, const MetricChange *change, Me
     table_add_change(table, change->paired.mean_before, change->paired.mean_after);
     if (comparison->seed_count > 1)
         add_interval(id, &change->paired, table);
+    if (comparison->draw_count)
+        table_add_text(table, "%s", change_range_shown(change->relative_range).chars);
     table_add_text(table, "%s",
                    change->outcome ? outcome_names[change->outcome] : "does not apply");
 }
@@ -130,17 +141,19 @@ static void add_changes(const Comparison *comparison, size_t side, const MetricL
     table_add_columns(table, "Metric", "A", letter_of(side).chars, "change", NULL);
     if (comparison->seed_count > 1)
         table_add_column(table, "%g%% interval", 100 * PAIRED_CONFIDENCE);
+    if (comparison->draw_count)
+        table_add_column(table, "range");
     table_add_column(table, "%s is", letter_of(side).chars);
     for (size_t i = 0; i < shown->count; i++) {
         const MetricChange change = comparison_change(comparison, side, &shown->items[i]);
         add_row(comparison, &change, shown->items[i].id, metric_name(&shown->items[i]).chars,
                 table);
     }
-    for (size_t i = 0; !shown->count && i < COUNT_OF(usual); i++) {
+    for (const MainMetric *usual = main_metrics; !shown->count && usual->label; usual++) {
         const MetricChange change =
-            comparison_change(comparison, side, &(MetricPath){.id = usual[i].id});
+            comparison_change(comparison, side, &(MetricPath){.id = usual->id});
         if (change.paired.mean_before > 0 || change.paired.mean_after > 0)
-            add_row(comparison, &change, usual[i].id, usual[i].label, table);
+            add_row(comparison, &change, usual->id, usual->label, table);
     }
 }
 
@@ -151,8 +164,10 @@ static void add_bars(const Comparison *comparison, MetricId id, const char *titl
     Series *series = chart_add_series(&block->chart, metric_table[id].name);
     for (size_t side = 0; side < comparison->count; side++) {
         const MetricChange change = comparison_change(comparison, side, &(MetricPath){.id = id});
-        point_label(series_add(series, (double)side, change.paired.mean_after), "%s",
-                    comparison->sides[side].name);
+        Point *bar = series_add(series, (double)side, change.paired.mean_after);
+        point_label(bar, "%s", comparison->sides[side].name);
+        point_set_range(
+            bar, repeats_range(&comparison->sides[side].draws, &(MetricPath){.id = id}, bar->y));
     }
     block->is_page_only = true;
 }
@@ -170,6 +185,9 @@ static void explain_method(const Comparison *comparison, Document *document) {
                      "Means over seeds %" PRId64 " to %" PRId64 ", paired by seed. The intervals "
                      "cover the seeds' noise, and not the model's error.",
                      first, first + (int64_t)comparison->seed_count - 1);
+    if (comparison->draw_count)
+        document_explain_draws(document, comparison->draw_count,
+                               ", each shared by both sides of a change");
 }
 
 static void add_grounds(const Comparison *comparison, Document *document) {

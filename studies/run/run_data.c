@@ -98,15 +98,20 @@ json_t *json_from_settings(const SimConfig *config) {
     return settings;
 }
 
-static json_t *json_from_evidence(const Evidence *evidence) {
-    if (!evidence)
+static json_t *json_from_errors(ErrorCase errors) {
+    const Misfit *misfit = &errors.misfit;
+    if (!errors.rows)
         return json_null();
     json_t *error = json_object();
-    json_put(error, "cross_validated", json_boolean(evidence->is_cross_validated));
-    json_put_path(error, "time.median", json_from_number(evidence->time_median));
-    json_put_path(error, "time.p90", json_from_number(evidence->time_p90));
-    json_put_path(error, "energy.median", json_from_number(evidence->energy_median));
-    json_put_path(error, "energy.p90", json_from_number(evidence->energy_p90));
+    json_put(error, "cross_validated", json_boolean(errors.left_out != LEFT_OUT_NOTHING));
+    json_put(error, "left_out", json_from_text(left_out_names[errors.left_out]));
+    json_put(error, "kind", json_from_text(model_kind_names[errors.kind]));
+    json_put(error, "rows", json_integer(errors.rows));
+    json_put(error, "labs", json_integer(errors.labs));
+    json_put_path(error, "time.median", json_from_number(misfit->time_median));
+    json_put_path(error, "time.p90", json_from_number(misfit->time_p90));
+    json_put_path(error, "energy.median", json_from_number(misfit->energy_median));
+    json_put_path(error, "energy.p90", json_from_number(misfit->energy_p90));
     return error;
 }
 
@@ -118,7 +123,7 @@ static json_t *json_from_deployment(const Deployment *deployment) {
     json_put(basis, "clock_response", json_from_text(basis_names[deployment->gpu.clock_basis]));
     json_put(basis, "engine", json_from_text(deployment->engine.name));
     json_put(basis, "engine_version", json_from_text(deployment->engine.version));
-    json_put(basis, "error", json_from_evidence(basis_evidence(deployment)));
+    json_put(basis, "error", json_from_errors(basis_errors(deployment)));
     return basis;
 }
 

@@ -32,9 +32,37 @@ static void describe_pool(const PoolConfig *pool, Text *text) {
     add_policy(&pool->idle_policy, "stay", "when idle", text);
 }
 
-static void set_heading(const Run *run, Document *document) {
-    const SimConfig *config = &run->config;
+static void add_figure(const Run *run, const Repeats *draws, MetricId id, const char *lead,
+                       const char *unit, Text *text) {
+    const double value = run->results.metrics.of[id];
+    text_add(text, "%s%s%s", lead, SHOW(value, UNIT_NONE), unit);
+    const Range range = repeats_range(draws, &(MetricPath){.id = id}, value);
+    if (range.low < range.high)
+        text_add(text, " (%s to %s)", SHOW(range.low, UNIT_NONE), SHOW(range.high, UNIT_NONE));
+}
+
+static void set_answer(const Run *run, const Repeats *draws, Document *document) {
     const double *of = run->results.metrics.of;
+    const bool lost_any = of[METRIC_REJECTED] > 0;
+    const char *currency = run->config.site.bill.series[GRID_PRICE].currency.chars;
+    Text text = {0};
+    text_add(&text, "%s%s%s request%s in %s", number_count(of[METRIC_COMPLETED]).chars,
+             lost_any ? " of " : "", lost_any ? number_count(of[METRIC_OFFERED]).chars : "",
+             of[METRIC_OFFERED] == 1 ? "" : "s", SHOW(of[METRIC_DURATION], UNIT_SECONDS));
+    add_figure(run, draws, METRIC_GPU_J_PER_TOKEN, ": ", " J/token", &text);
+    add_figure(run, draws, METRIC_FACILITY_J_PER_TOKEN, " at the GPU, ", "", &text);
+    text_add(&text, " at the facility.");
+    if (!isnan(of[METRIC_COST_PER_MILLION])) {
+        add_figure(run, draws, METRIC_COST_PER_MILLION, " A million output tokens cost ", "",
+                   &text);
+        text_add(&text, "%s%s.", currency[0] ? " " : "", currency);
+    }
+    document_set_answer(document, "%s", text_chars(&text));
+    text_free(&text);
+}
+
+static void set_title(const Run *run, Document *document) {
+    const SimConfig *config = &run->config;
     Text title = {0};
     if (config->run.title[0])
         text_add(&title, "%s%s", config->run.title, config->pool_count == 1 ? ": " : "");
@@ -44,13 +72,6 @@ static void set_heading(const Run *run, Document *document) {
         describe_pool(config->pools, &title);
     document_set_title(document, "%s", text_chars(&title));
     text_free(&title);
-    const bool lost_any = of[METRIC_REJECTED] > 0;
-    document_set_answer(
-        document, "%s%s%s request%s in %s: %s J/token at the GPU, %s at the facility.",
-        number_count(of[METRIC_COMPLETED]).chars, lost_any ? " of " : "",
-        lost_any ? number_count(of[METRIC_OFFERED]).chars : "", of[METRIC_OFFERED] == 1 ? "" : "s",
-        SHOW(of[METRIC_DURATION], UNIT_SECONDS), SHOW(of[METRIC_GPU_J_PER_TOKEN], UNIT_NONE),
-        SHOW(of[METRIC_FACILITY_J_PER_TOKEN], UNIT_NONE));
 }
 
 static void add_energy(const double *of, Document *document) {
@@ -171,8 +192,15 @@ void document_add_basis(Document *document, const SimConfig *config) {
 }
 
 void run_describe(const Run *run, Document *document) {
+    run_describe_with_draws(run, &(Repeats){0}, document);
+}
+
+void run_describe_with_draws(const Run *run, const Repeats *draws, Document *document) {
     const double *of = run->results.metrics.of;
-    set_heading(run, document);
+    set_title(run, document);
+    set_answer(run, draws, document);
+    if (draws->count)
+        run_add_ranges(run, draws, document);
     add_energy(of, document);
     table_fill_split(&document_add(document, BLOCK_TABLE, "%s", "")->table, of);
     add_latencies(of, document);
@@ -190,4 +218,6 @@ void run_describe(const Run *run, Document *document) {
     document->json = json_from_run(run);
     json_put_grid(document->json, run);
     run_fill_csv(run, &document->csv);
+    if (draws->count)
+        run_put_ranges(run, draws, document);
 }

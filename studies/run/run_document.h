@@ -3,8 +3,12 @@
 
 #include "report/document/document.h"
 #include "scenarios/resolve.h"
+#include "studies/trials/repeats.h"
 
 void run_describe(const Run *run, Document *document);
+
+// The same, with the ranges that the run's draws give, if it has any.
+void run_describe_with_draws(const Run *run, const Repeats *draws, Document *document);
 
 // Adds a paragraph on what the figures rest on, which every report of a simulation ends with.
 void document_add_basis(Document *document, const SimConfig *config);
@@ -12,6 +16,8 @@ void document_add_basis(Document *document, const SimConfig *config);
 // The report's other parts, each in its own file.
 void table_fill_split(Table *table, const double *of);
 void series_fill_split(Series *series, const double *of, double tokens_per_j);
+void run_add_ranges(const Run *run, const Repeats *draws, Document *document);
+void run_put_ranges(const Run *run, const Repeats *draws, Document *document);
 void run_add_site(const Run *run, Document *document);
 void run_add_bill(const Run *run, Document *document);
 void run_add_sensor(const Run *run, Document *document);

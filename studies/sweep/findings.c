@@ -1,38 +1,63 @@
 #include "studies/sweep/findings.h"
 
 #include "base/memory.h"
+#include "studies/trials/standards.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-// Requests that every point rejects, being too long for the model, count against none.
-static double fewest_rejected(const Sweep *sweep) {
-    double fewest = INFINITY;
+static Work point_work(const Sweep *sweep, size_t point) {
+    return work_of(&sweep->points[point].results.metrics);
+}
+
+// Requests that every point loses, being too long for the model, count against none.
+static Work fullest_work(const Sweep *sweep) {
+    Work fullest = {0};
     for (size_t i = 0; i < sweep->count; i++)
-        fewest = fmin(fewest, trial_value(&sweep->points[i], METRIC_REJECTED));
-    return fewest;
+        if (trial_has_results(&sweep->points[i]) &&
+            (fullest.offered == 0 || work_is_less(fullest, point_work(sweep, i))))
+            fullest = point_work(sweep, i);
+    return fullest;
 }
 
-static bool keeps_up(const Trial *trial, double fewest) {
-    return !trial->results.is_overloaded && trial_value(trial, METRIC_REJECTED) <= fewest;
+static bool does_all_work(const Sweep *sweep, size_t point, Work fullest) {
+    return trial_has_results(&sweep->points[point]) &&
+           !work_is_less(point_work(sweep, point), fullest);
 }
 
-bool sweep_point_keeps_up(const Sweep *sweep, size_t point) {
-    return keeps_up(&sweep->points[point], fewest_rejected(sweep));
+bool sweep_point_is_sound(const Sweep *sweep, size_t point) {
+    const Results *results = &sweep->points[point].results;
+    return !results->is_overloaded && !results_judge(results).flaw;
 }
 
-size_t sweep_minimum(const Sweep *sweep, MetricId id, bool must_keep_up) {
-    const double fewest = fewest_rejected(sweep);
+size_t sweep_minimum(const Sweep *sweep, MetricId id, bool must_be_sound) {
+    const Work fullest = fullest_work(sweep);
     size_t minimum = NO_POINT;
     double least = INFINITY;
     for (size_t i = 0; i < sweep->count; i++) {
-        const Trial *trial = &sweep->points[i];
-        if (trial_value(trial, id) < least && (!must_keep_up || keeps_up(trial, fewest))) {
-            least = trial_value(trial, id);
+        const double value = trial_value(&sweep->points[i], id);
+        if (value < least && does_all_work(sweep, i, fullest) &&
+            (!must_be_sound || sweep_point_is_sound(sweep, i))) {
+            least = value;
             minimum = i;
         }
     }
     return minimum;
+}
+
+void sweep_mark_possible_minima(const Sweep *sweep, MetricId id, bool *is_possible) {
+    const Work fullest = fullest_work(sweep);
+    const size_t minimum = sweep_minimum(sweep, id, false);
+    for (size_t draw = 0; draw < sweep->draw_count; draw++) {
+        double least = INFINITY;
+        for (size_t i = 0; i < sweep->count; i++)
+            if (does_all_work(sweep, i, fullest))
+                least = fmin(least, trial_value(&sweep->draws[i].trials[draw], id));
+        for (size_t i = 0; i < sweep->count; i++)
+            is_possible[i] |= i == minimum || (does_all_work(sweep, i, fullest) &&
+                                               trial_value(&sweep->draws[i].trials[draw], id) <=
+                                                   least * (1 + NEAR_MINIMUM_SHARE));
+    }
 }
 
 Edge sweep_edge(const Sweep *sweep, size_t point, size_t variation, MetricId id) {
@@ -66,21 +91,22 @@ static int compare_costs(const void *first, const void *second) {
     return (a->latency > b->latency) - (a->latency < b->latency);
 }
 
-static void mark_front(const Sweep *sweep, const MetricPath *latency, bool *is_on_front) {
+static void mark_front(const Sweep *sweep, const MetricPath *latency, const Findings *findings) {
     Cost *costs = NEW(Cost, sweep->count);
     size_t count = 0;
     for (size_t i = 0; i < sweep->count; i++) {
         const Trial *trial = &sweep->points[i];
         costs[count] =
             (Cost){trial_value(trial, METRIC_GPU_J_PER_TOKEN), trial_metric(trial, latency), i};
-        count += !isnan(costs[count].energy) && !isnan(costs[count].latency);
+        count += !isnan(costs[count].energy) && !isnan(costs[count].latency) &&
+                 !findings->does_less_work[i];
     }
     qsort(costs, count, sizeof *costs, compare_costs);
     const Cost *last = NULL;
     for (const Cost *cost = costs; cost < costs + count; cost++) {
         if (last && cost->latency >= last->latency && compare_costs(cost, last) != 0)
             continue;
-        is_on_front[cost->point] = true;
+        findings->is_on_front[cost->point] = true;
         last = cost;
     }
     free(costs);
@@ -126,13 +152,18 @@ static size_t find_limit(const Grid *grid) {
 
 Findings findings_of(const Sweep *sweep, const MetricPath *latency) {
     const Findings findings = {
+        .does_less_work = NEW(bool, sweep->count),
         .gpu_minimum = sweep_minimum(sweep, METRIC_GPU_J_PER_TOKEN, false),
         .facility_minimum = sweep_minimum(sweep, METRIC_FACILITY_J_PER_TOKEN, false),
         .is_on_front = NEW(bool, sweep->count),
         .is_free = NEW(bool, sweep->count),
         .limit = find_limit(&sweep->grid),
     };
-    mark_front(sweep, latency, findings.is_on_front);
+    const Work fullest = fullest_work(sweep);
+    for (size_t i = 0; i < sweep->count; i++)
+        findings.does_less_work[i] =
+            trial_has_results(&sweep->points[i]) && !does_all_work(sweep, i, fullest);
+    mark_front(sweep, latency, &findings);
     for (size_t i = 0; findings.limit != NO_POINT && i < sweep->count; i++)
         if (grid_rank(&sweep->grid, i, findings.limit) == 0)
             mark_free_below(sweep, i, findings.limit, findings.is_free);
@@ -140,6 +171,7 @@ Findings findings_of(const Sweep *sweep, const MetricPath *latency) {
 }
 
 void findings_free(Findings *findings) {
+    free(findings->does_less_work);
     free(findings->is_on_front);
     free(findings->is_free);
 }

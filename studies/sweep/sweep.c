@@ -1,7 +1,6 @@
 #include "studies/sweep/sweep.h"
 
 #include "base/memory.h"
-#include "studies/run/run_data.h"
 #include "studies/sweep/subject.h"
 
 #include <stdlib.h>
@@ -38,28 +37,26 @@ void sweep_prepare(Sweep *sweep, const Scenario *scenario) {
         return;
     sweep->count = grid_size(&sweep->grid);
     sweep->points = NEW(Trial, sweep->count);
+    sweep->draws = NEW(Repeats, sweep->count);
+    for (size_t i = 0; i < sweep->count; i++)
+        sweep->draws[i] = repeats_new(sweep->draw_count);
     if (scenario)
         sweep->subject = subject_describe(scenario, &sweep->grid);
 }
 
-// With one workload and one pool, the parts only repeat the whole at five times the size.
-static void drop_idle_parts(Results *results) {
-    for (size_t i = 0; i < results->part_count; i++)
-        if (part_is_listed(results, &results->parts[i]))
-            return;
-    free(results->parts);
-    results->parts = NULL;
-    results->part_count = 0;
-}
-
+// Each point's own run is followed by its draws, so that an interrupted sweep has whole points.
 static void run_point(void *data, size_t index) {
     const Pending *pending = data;
     Sweep *sweep = pending->sweep;
-    const size_t point = pending->points[index];
-    Trial *trial = &sweep->points[point];
-    trial_run_point(trial, pending->scenario, &sweep->grid, point, 0, pending->parallel);
-    drop_idle_parts(&trial->results);
-    if (trial->is_done && sweep->on_point)
+    const size_t point = pending->points[index / (sweep->draw_count + 1)];
+    const size_t run = index % (sweep->draw_count + 1);
+    Trial *trial = run ? &sweep->draws[point].trials[run - 1] : &sweep->points[point];
+    trial_run_point(trial, pending->scenario, &sweep->grid, point,
+                    run ? (Conditions){.draw = run - 1, .draws = sweep->draw_count}
+                        : (Conditions){0},
+                    pending->parallel);
+    trial_drop_unlisted_parts(trial);
+    if (!run && trial->is_done && sweep->on_point)
         sweep->on_point(sweep->user, sweep, point);
 }
 
@@ -69,14 +66,18 @@ bool sweep_run(Sweep *sweep, const Scenario *scenario, const Parallel *parallel)
     for (size_t point = 0; point < sweep->count; point++)
         if (shard_holds(sweep->shard, point) && !sweep->points[point].is_done)
             pending.points[pending.count++] = point;
-    const bool finished = parallel_for(parallel, pending.count, run_point, &pending);
+    const bool finished =
+        parallel_for(parallel, pending.count * (sweep->draw_count + 1), run_point, &pending);
     free(pending.points);
     return finished;
 }
 
 void sweep_free(Sweep *sweep) {
-    for (size_t i = 0; i < sweep->count; i++)
+    for (size_t i = 0; i < sweep->count; i++) {
         trial_free(&sweep->points[i]);
+        repeats_free(&sweep->draws[i]);
+    }
+    free(sweep->draws);
     free(sweep->points);
     grid_free(&sweep->grid);
     json_decref(sweep->subject);

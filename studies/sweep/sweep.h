@@ -7,9 +7,9 @@
 //     sweep_free(&sweep);
 #pragma once
 
-#include "studies/trials/trial.h"
+#include "studies/trials/repeats.h"
 
-enum { MOST_SWEEP_POINTS = 100000 };
+enum { MOST_SWEEP_POINTS = 100000, MOST_SWEEP_DRAWS = 1000000 /* over all points */ };
 
 // Every count-th point, from point index - 1, so that shards are alike in cost. {0} is all points.
 typedef struct {
@@ -24,6 +24,8 @@ struct Sweep {
     Trial *points; // by their number in the grid
     size_t count;
     Shard shard;
+    size_t draw_count; // for each point; give it before the sweep is prepared
+    Repeats *draws;    // by point
     // What a report says of the scenario, kept as data so that a merge needs only the shards:
     // title, settings, schedule, basis, audit and warnings.
     json_t *subject;

@@ -47,6 +47,7 @@ static void add_point(const Plot *plot, size_t point, Series *series) {
     if (!isfinite(x->number) || isnan(y))
         return;
     Point *added = series_add(series, x->number, y);
+    point_set_range(added, repeats_range(&plot->sweep->draws[point], &plot->y, y));
     added->is_marked = point == plot->marked;
     if (added->is_marked)
         point_label(added, "minimum at %s", x->text);
@@ -127,6 +128,7 @@ static Block *add_bars(const Plot *plot, const char *title, Document *document) 
         if (isnan(y))
             continue;
         Point *bar = series_add(series, (double)series->count, y);
+        point_set_range(bar, repeats_range(&sweep->draws[point], &plot->y, y));
         bar->is_marked = point == plot->marked;
         label_with_values(&sweep->grid, point, bar);
     }
@@ -195,5 +197,10 @@ void sweep_add_charts(const Sweep *sweep, const SweepView *view, const Findings 
     add_plot(sweep, (MetricPath){.id = METRIC_FACILITY_J_PER_TOKEN}, findings->facility_minimum,
              "Energy at the facility", document)
         ->is_page_only |= has_own_columns;
+    const size_t cheapest = sweep_minimum(sweep, METRIC_COST_PER_MILLION, false);
+    if (cheapest != NO_POINT)
+        add_plot(sweep, (MetricPath){.id = METRIC_COST_PER_MILLION}, cheapest,
+                 "Cost of a million output tokens", document)
+            ->is_page_only = true;
     add_front(sweep, view, findings, document);
 }

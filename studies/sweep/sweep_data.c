@@ -1,19 +1,36 @@
 // A sweep as JSON and as CSV.
 #include "studies/sweep/sweep_document.h"
 
+#include "base/memory.h"
+
 #include <math.h>
+#include <stdlib.h>
 
 static json_t *json_from_sweep_point(const Sweep *sweep, const Findings *findings, size_t point) {
     const Trial *trial = &sweep->points[point];
     json_t *object = json_object();
     json_put(object, "settings", json_from_point(&sweep->grid, point));
     json_put(object, "metrics", json_from_trial(trial));
+    if (sweep->draw_count)
+        json_put(object, "ranges", json_from_repeats(&sweep->draws[point], &trial->results));
     json_put(object, "error", trial->error ? json_from_text(trial->error) : json_null());
     json_put(object, "overloaded", json_boolean(trial->results.is_overloaded));
+    json_put(object, "less_work", json_boolean(findings->does_less_work[point]));
     json_put(object, "pareto", json_boolean(findings->is_on_front[point]));
     json_put(object, "free_cap", json_boolean(findings->is_free[point]));
     json_put(object, "warnings", json_from_notes(&trial->results.notes));
     return object;
+}
+
+static json_t *json_from_possible_minima(const Sweep *sweep, MetricId id) {
+    json_t *points = json_array();
+    bool *is_possible = NEW(bool, sweep->count);
+    sweep_mark_possible_minima(sweep, id, is_possible);
+    for (size_t point = 0; point < sweep->count; point++)
+        if (is_possible[point])
+            json_array_append_new(points, json_from_point(&sweep->grid, point));
+    free(is_possible);
+    return points;
 }
 
 static json_t *json_from_minimum(const Sweep *sweep, size_t point, MetricId id) {
@@ -27,6 +44,8 @@ static json_t *json_from_minimum(const Sweep *sweep, size_t point, MetricId id) 
     json_put(object, "j_per_token", json_from_number(trial_value(&sweep->points[point], id)));
     json_put(object, "overloaded", json_boolean(sweep->points[point].results.is_overloaded));
     json_put(object, "at_edge", json_boolean(is_at_edge));
+    if (sweep->draw_count)
+        json_put(object, "may_be_at", json_from_possible_minima(sweep, id));
     return object;
 }
 
@@ -92,6 +111,8 @@ static void add_header(const Sweep *sweep, const Columns *columns, Table *table)
     if (columns->schedule)
         table_add_column(table, "schedule");
     table_add_column(table, "note_error");
+    if (sweep->draw_count)
+        table_add_range_columns(table, &columns->metrics);
 }
 
 static void add_row(const Sweep *sweep, const Columns *columns, size_t point, Table *table) {
@@ -107,6 +128,8 @@ static void add_row(const Sweep *sweep, const Columns *columns, size_t point, Ta
     if (columns->schedule)
         table_add_text(table, "%s", columns->schedule);
     table_add_text(table, "%s", trial->error ? trial->error : "");
+    if (sweep->draw_count)
+        table_add_ranges(table, &columns->metrics, &sweep->draws[point], &trial->results);
 }
 
 void sweep_fill_csv(const Sweep *sweep, Table *table) {

@@ -1,18 +1,10 @@
 #include "studies/sweep/sweep_document.h"
 
 #include "base/memory.h"
+#include "studies/trials/standards.h"
 
 #include <math.h>
 #include <stdlib.h>
-
-enum { MOST_WARNINGS = 12 };
-
-static size_t count_done(const Sweep *sweep, bool must_have_results) {
-    size_t count = 0;
-    for (const Trial *trial = sweep->points; trial < sweep->points + sweep->count; trial++)
-        count += must_have_results ? trial_has_results(trial) : trial->is_done;
-    return count;
-}
 
 static void set_title(const Sweep *sweep, Document *document) {
     const char *title = json_string_value(json_object_get(sweep->subject, "title"));
@@ -27,19 +19,22 @@ static void set_title(const Sweep *sweep, Document *document) {
 
 static void add_point_and_value(const Sweep *sweep, size_t point, MetricId id, Text *text) {
     char *label = grid_label(&sweep->grid, point);
-    text_add(text, "%s (%s)", label,
-             metric_shown(id, trial_value(&sweep->points[point], id), 3).chars);
+    const double value = trial_value(&sweep->points[point], id);
+    const RangeText range =
+        range_shown(id, repeats_range(&sweep->draws[point], &(MetricPath){.id = id}, value));
+    text_add(text, "%s (%s%s%s)", label, metric_shown(id, value, 3).chars,
+             range.chars[0] ? "; range " : "", range.chars);
     free(label);
 }
 
 // The first of the best, if the metric has a better direction and the points differ in it.
-static size_t best_point(const Sweep *sweep, const MetricPath *path) {
+static size_t best_point(const Sweep *sweep, const Findings *findings, const MetricPath *path) {
     const Worse worse = metric_table[path->id].worse;
     double least = INFINITY, most = -INFINITY;
     size_t best = NO_POINT;
     for (size_t point = 0; worse != WORSE_NEITHER && point < sweep->count; point++) {
         const Trial *trial = &sweep->points[point];
-        const double value = trial_has_results(trial) ? trial_metric(trial, path) : NAN;
+        const double value = findings->does_less_work[point] ? NAN : trial_metric(trial, path);
         const double badness = worse == WORSE_LOWER ? -value : value;
         best = badness < least ? point : best;
         least = fmin(least, badness);
@@ -48,14 +43,15 @@ static size_t best_point(const Sweep *sweep, const MetricPath *path) {
     return least < most ? best : NO_POINT;
 }
 
-static void add_best(const Sweep *sweep, const MetricPath *path, Text *text) {
-    const size_t best = best_point(sweep, path);
+static void add_best(const Sweep *sweep, const Findings *findings, const MetricPath *path,
+                     Text *text) {
+    const size_t best = best_point(sweep, findings, path);
     if (best == NO_POINT)
         return;
     char *label = grid_label(&sweep->grid, best);
     text_add(text, " %s is best at %s (%s)%s.", metric_name(path).chars, label,
              metric_shown(path->id, trial_metric(&sweep->points[best], path), 3).chars,
-             sweep_point_keeps_up(sweep, best) ? "" : ", where the fleet does not keep up");
+             sweep->points[best].results.is_overloaded ? ", where the fleet does not keep up" : "");
     free(label);
 }
 
@@ -71,8 +67,14 @@ static void set_answer(const Sweep *sweep, const SweepView *view, const Findings
     text_add(&text, ", and the facility's at ");
     add_point_and_value(sweep, findings->facility_minimum, METRIC_FACILITY_J_PER_TOKEN, &text);
     text_add(&text, ".");
+    const size_t cheapest = sweep_minimum(sweep, METRIC_COST_PER_MILLION, false);
+    if (cheapest != NO_POINT) {
+        text_add(&text, " A million tokens cost least at ");
+        add_point_and_value(sweep, cheapest, METRIC_COST_PER_MILLION, &text);
+        text_add(&text, ".");
+    }
     if (view->columns.count)
-        add_best(sweep, &view->columns.items[0], &text);
+        add_best(sweep, findings, &view->columns.items[0], &text);
     document_set_answer(document, "%s", text_chars(&text));
     text_free(&text);
 }
@@ -93,6 +95,13 @@ static void add_marks(const Sweep *sweep, const Findings *findings, size_t point
     add_mark(&marks, findings->is_free[point], "free");
     add_mark(&marks, trial->results.is_overloaded, "overloaded");
     add_mark(&marks, trial_value(trial, METRIC_REJECTED) > 0, "rejects");
+    add_mark(&marks, trial_value(trial, METRIC_CLIPPED) > 0, "clips");
+    add_mark(&marks, findings->does_less_work[point], "less work");
+    const Flaw flaw = trial_has_results(trial) ? results_judge(&trial->results).flaw : FLAW_NONE;
+    add_mark(&marks, flaw == FLAW_BREAKER, "trips a breaker");
+    // The whole run's attainment has a column, which a small workload's misses hardly move.
+    add_mark(&marks, flaw == FLAW_SLO && trial_value(trial, METRIC_ATTAINMENT) >= USUAL_ATTAINMENT,
+             "a workload misses its SLO");
     table_add_text(table, "%s", trial->error ? trial->error : text_chars(&marks));
     text_free(&marks);
 }
@@ -101,9 +110,13 @@ static void add_usual_columns(const Sweep *sweep, MetricList *metrics, Table *ta
     static const struct {
         MetricId id;
         const char *heading;
-    } usual[] = {{METRIC_GPU_J_PER_TOKEN, "GPU"}, {METRIC_FACILITY_J_PER_TOKEN, "facility"},
-                 {METRIC_TOKEN_RATE, "tokens/s"}, {METRIC_TTFT_P99, "TTFT p99"},
-                 {METRIC_TPOT_P99, "TPOT p99"},   {METRIC_ATTAINMENT, "in SLO"}};
+    } usual[] = {{METRIC_GPU_J_PER_TOKEN, "GPU"},
+                 {METRIC_FACILITY_J_PER_TOKEN, "facility"},
+                 {METRIC_COST_PER_MILLION, "cost of 1M"},
+                 {METRIC_TOKEN_RATE, "tokens/s"},
+                 {METRIC_TTFT_P99, "TTFT p99"},
+                 {METRIC_TPOT_P99, "TPOT p99"},
+                 {METRIC_ATTAINMENT, "in SLO"}};
     const bool has_slo = sweep_minimum(sweep, METRIC_ATTAINMENT, false) != NO_POINT;
     for (size_t i = 0; i < COUNT_OF(usual); i++) {
         if (sweep_minimum(sweep, usual[i].id, false) == NO_POINT ||
@@ -114,6 +127,18 @@ static void add_usual_columns(const Sweep *sweep, MetricList *metrics, Table *ta
     }
 }
 
+static void add_figure(const Sweep *sweep, size_t point, const MetricPath *path, bool shows_range,
+                       Table *table) {
+    const double value = trial_metric(&sweep->points[point], path);
+    const Range range = repeats_range(&sweep->draws[point], path, value);
+    if (shows_range && !isnan(range.low))
+        table_add_shown(table, value, "%s%s", metric_in_cell(path->id, value).chars,
+                        range_beside(path->id, range).chars);
+    else
+        table_add_metric(table, path->id, value);
+}
+
+// Of the usual columns, only the two of energy have room for their ranges.
 static void add_table(const Sweep *sweep, const SweepView *view, const Findings *findings,
                       Document *document) {
     const char *title = view->columns.count ? "" : "J/token at the GPU and the facility";
@@ -133,7 +158,7 @@ static void add_table(const Sweep *sweep, const SweepView *view, const Findings 
             continue;
         table_add_point(table, &sweep->grid, point);
         for (const MetricPath *path = metrics.items; path != metrics.items + metrics.count; path++)
-            table_add_metric(table, path->id, trial_metric(&sweep->points[point], path));
+            add_figure(sweep, point, path, view->columns.count || path < metrics.items + 2, table);
         add_marks(sweep, findings, point, table);
     }
     metric_list_free(&metrics);
@@ -152,23 +177,64 @@ static void add_edges(const Sweep *sweep, size_t point, MetricId id, Text *text)
         text_add(text, " that ran, so the curve may fall further beyond it.");
 }
 
-static void add_overload(const Sweep *sweep, size_t point, MetricId id, Text *text) {
-    if (sweep_point_keeps_up(sweep, point))
+static void add_unsoundness(const Sweep *sweep, size_t point, MetricId id, Text *text) {
+    if (sweep_point_is_sound(sweep, point))
         return;
-    text_add(text, " There the fleet %s",
-             sweep->points[point].results.is_overloaded ? "is overloaded" : "rejects requests");
+    const Results *results = &sweep->points[point].results;
+    const Judgement judgement = results_judge(results);
+    text_add(text, " There %s", results->is_overloaded ? "the fleet is overloaded" : judgement.why);
     const size_t sound = sweep_minimum(sweep, id, true);
     if (sound != NO_POINT) {
-        text_add(text, "; of the points that keep up, the best is ");
+        text_add(text, "; of the points that keep up within their limits, the best is ");
         add_point_and_value(sweep, sound, id, text);
     }
-    text_add(text, sound == NO_POINT ? ", and no point keeps up." : ".");
+    text_add(text, sound == NO_POINT ? ", and no point keeps up within its limits." : ".");
+}
+
+// "power_cap=350W to 425W; replicas=1,2"
+static void add_values(const Sweep *sweep, const bool *is_chosen, size_t variation, Text *text) {
+    const Variation *varied = &sweep->grid.variations[variation];
+    bool *has_rank = NEW(bool, varied->count + 1);
+    for (size_t point = 0; point < sweep->count; point++)
+        has_rank[grid_rank(&sweep->grid, point, variation)] |= is_chosen[point];
+    text_add(text, "%s%s=", variation ? "; " : "", varied->key);
+    const char *separator = "";
+    for (size_t rank = 0; rank < varied->count; rank++) {
+        const bool follows = varied->is_ordered && rank && has_rank[rank - 1];
+        if (!has_rank[rank] || (follows && has_rank[rank + 1]))
+            continue;
+        text_add(text, "%s%s", follows ? " to " : separator,
+                 varied->values[varied->order[rank]].text);
+        separator = ", ";
+    }
+    free(has_rank);
+}
+
+static void add_possible_minima(const Sweep *sweep, MetricId id, Text *text) {
+    bool *is_possible = NEW(bool, sweep->count);
+    sweep_mark_possible_minima(sweep, id, is_possible);
+    for (size_t i = 0; i < sweep->grid.count; i++)
+        add_values(sweep, is_possible, i, text);
+    free(is_possible);
+}
+
+static void explain_draws(const Sweep *sweep, Document *document) {
+    Text text = {0};
+    text_add(&text, "On the real card, the best for the GPU may be at ");
+    add_possible_minima(sweep, METRIC_GPU_J_PER_TOKEN, &text);
+    text_add(&text, ", and for the facility at ");
+    add_possible_minima(sweep, METRIC_FACILITY_J_PER_TOKEN, &text);
+    document_add(document, BLOCK_PARAGRAPH,
+                 "%s. Each of these comes within %g%% of the least in some draw.",
+                 text_chars(&text), 100 * NEAR_MINIMUM_SHARE);
+    text_free(&text);
+    document_explain_draws(document, sweep->draw_count, ", which all points share");
 }
 
 static void explain_minimum(const Sweep *sweep, size_t point, MetricId id, const char *whose,
                             Document *document) {
     Text text = {0};
-    add_overload(sweep, point, id, &text);
+    add_unsoundness(sweep, point, id, &text);
     add_edges(sweep, point, id, &text);
     char *label = grid_label(&sweep->grid, point);
     if (text.length)
@@ -238,77 +304,6 @@ static void explain_free_caps(const Sweep *sweep, const Findings *findings, Docu
     text_free(&text);
 }
 
-static bool every_point_notes(const Sweep *sweep, const char *note) {
-    for (const Trial *trial = sweep->points; trial < sweep->points + sweep->count; trial++)
-        if (trial_has_results(trial) && !notes_hold(&trial->results.notes, note))
-            return false;
-    return true;
-}
-
-// Each point has its own remarks, in the JSON. The report repeats those of the minimum.
-static void add_remarks(const Sweep *sweep, size_t minimum, Notes *remarks) {
-    const Notes *notes = &sweep->points[minimum].results.notes;
-    char *label = grid_label(&sweep->grid, minimum);
-    for (size_t i = 0; i < notes->count; i++) {
-        if (every_point_notes(sweep, notes->items[i]))
-            notes_add(remarks, "%s", notes->items[i]);
-        else
-            notes_add(remarks, "At the minimum, %s: %s", label, notes->items[i]);
-    }
-    free(label);
-}
-
-static bool same_metrics(const Trial *a, const Trial *b) {
-    for (int id = 0; id < METRIC_COUNT; id++) {
-        const double first = a->results.metrics.of[id], second = b->results.metrics.of[id];
-        if (first != second && !(isnan(first) && isnan(second)))
-            return false;
-    }
-    return true;
-}
-
-static void remark_if_idle(const Sweep *sweep, size_t variation, Notes *remarks) {
-    size_t pairs = 0;
-    for (size_t point = 0; point < sweep->count; point++) {
-        const size_t rank = grid_rank(&sweep->grid, point, variation);
-        const Trial *trial = &sweep->points[point];
-        const Trial *below =
-            rank ? &sweep->points[grid_move(&sweep->grid, point, variation, rank - 1)] : NULL;
-        if (!below || !trial_has_results(trial) || !trial_has_results(below))
-            continue;
-        if (!same_metrics(trial, below))
-            return;
-        pairs++;
-    }
-    if (pairs)
-        notes_add(remarks, "Varying %s over these values changes nothing.",
-                  sweep->grid.variations[variation].key);
-}
-
-static void add_counts(const Sweep *sweep, Notes *remarks) {
-    const size_t done = count_done(sweep, false), ran = count_done(sweep, true);
-    if (done < sweep->count)
-        notes_add(remarks, "Interrupted: only %s of the %s points are here.",
-                  number_count((double)done).chars, number_count((double)sweep->count).chars);
-    if (ran < done)
-        notes_add(remarks, "%s of the points could not run; each row gives its reason.",
-                  number_count((double)(done - ran)).chars);
-}
-
-static void add_warnings(const Sweep *sweep, Notes *warnings) {
-    const json_t *given = json_object_get(sweep->subject, "warnings");
-    for (size_t i = 0; i < json_array_size(given); i++)
-        if (json_is_string(json_array_get(given, i)))
-            notes_add(warnings, "%s", json_string_value(json_array_get(given, i)));
-    for (size_t point = 0; point < sweep->count; point++) {
-        notes_add_all(warnings, &sweep->points[point].warnings);
-        if (warnings->count > MOST_WARNINGS && point + 1 < sweep->count) {
-            notes_add(warnings, "Later points may have more warnings; `run` one to see its own.");
-            return;
-        }
-    }
-}
-
 static void add_basis_and_audit(const Sweep *sweep, Document *document) {
     Notes bases = {0};
     for (size_t point = 0; point < sweep->count; point++)
@@ -331,14 +326,13 @@ static void add_basis_and_audit(const Sweep *sweep, Document *document) {
 static void explain(const Sweep *sweep, const SweepView *view, const Findings *findings,
                     Document *document) {
     explain_minima(sweep, findings, document);
+    if (sweep->draw_count)
+        explain_draws(sweep, document);
     document_add(document, BLOCK_PARAGRAPH,
                  "Pareto: no other point has both less GPU energy for a token and a lower %s.",
                  metric_name(&view->latency).chars);
     if (findings->limit != NO_POINT)
         explain_free_caps(sweep, findings, document);
-    add_remarks(sweep, findings->gpu_minimum, &document->remarks);
-    for (size_t i = 0; i < sweep->grid.count; i++)
-        remark_if_idle(sweep, i, &document->remarks);
 }
 
 void sweep_describe(const Sweep *sweep, const SweepView *view, Document *document) {
@@ -350,8 +344,7 @@ void sweep_describe(const Sweep *sweep, const SweepView *view, Document *documen
     if (findings.gpu_minimum != NO_POINT && findings.facility_minimum != NO_POINT)
         explain(sweep, view, &findings, document);
     add_basis_and_audit(sweep, document);
-    add_counts(sweep, &document->remarks);
-    add_warnings(sweep, &document->warnings);
+    sweep_add_remarks(sweep, &findings, document);
     if (view->wants_json)
         document->json = json_from_sweep(sweep, view, &findings);
     if (view->wants_csv)

@@ -20,6 +20,7 @@ void sweep_describe(const Sweep *sweep, const SweepView *view, Document *documen
 // The report's parts, each in its own file.
 void sweep_add_charts(const Sweep *sweep, const SweepView *view, const Findings *findings,
                       Document *document);
+void sweep_add_remarks(const Sweep *sweep, const Findings *findings, Document *document);
 json_t *json_from_sweep(const Sweep *sweep, const SweepView *view, const Findings *findings);
 // A measurement table: the varied settings, the others that were given, the metrics, note_error.
 void sweep_fill_csv(const Sweep *sweep, Table *table);

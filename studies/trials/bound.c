@@ -85,6 +85,12 @@ bool bound_measure(const Bound *bound, const Results *results, double *value, Er
     return true;
 }
 
+double bound_value(const Bound *bound, const Results *results) {
+    double value = NAN;
+    Error unused;
+    return bound_measure(bound, results, &value, &unused) ? value : NAN;
+}
+
 bool bound_holds(const Bound *bound, double value) {
     return bound->is_strict ? value > bound->low && value < bound->high
                             : value >= bound->low && value <= bound->high;

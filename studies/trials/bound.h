@@ -19,6 +19,8 @@ bool bounds_share_subject(const Bound *a, const Bound *b);
 
 // Fails if the run has no such part, or the metric is null.
 bool bound_measure(const Bound *bound, const Results *results, double *value, Error *error);
+// The same, but NaN where that fails.
+double bound_value(const Bound *bound, const Results *results);
 bool bound_holds(const Bound *bound, double value);
 // How far outside a value lies, as a share of the limit that it breaks; 0 only if the bound holds.
 double bound_shortfall(const Bound *bound, double value);

@@ -243,12 +243,41 @@ bool grid_may_override(const Grid *grid, const Scenario *scenario, const Assignm
     return grid_overrides(grid, given);
 }
 
+// Whether changes such as "big.power_cap=400W load=2" reach a varied setting.
+static bool changes_reach(const char *changes, const Variation *varied) {
+    char *copy = memory_copy_text(changes), *rest = NULL;
+    bool reaches = false;
+    for (char *word = strtok_r(copy, " \t,", &rest); word; word = strtok_r(NULL, " \t,", &rest)) {
+        word[strcspn(word, "=")] = '\0';
+        const bool both_are_scoped = strchr(word, '.') && strchr(varied->key, '.');
+        reaches |= both_are_scoped ? text_same_name(word, varied->key)
+                                   : field_of_key(word) == varied->setting.field;
+    }
+    free(copy);
+    return reaches;
+}
+
+const Assignment *grid_find_rescheduled(const Variation *varied, const Scenario *scenario) {
+    for (size_t i = 0; i < scenario->count; i++)
+        if (scenario->assignments[i].kind == SECTION_SCHEDULE &&
+            changes_reach(scenario->assignments[i].value, varied))
+            return &scenario->assignments[i];
+    return NULL;
+}
+
 void grid_note_overrides(const Grid *grid, const Scenario *scenario, Notes *warnings) {
     for (size_t i = 0; i < scenario->count; i++) {
         const Assignment *given = &scenario->assignments[i];
         if (is_flag(given) && grid_overrides(grid, given) && !text_equal(given->key, VLLM_CONFIG))
             notes_add(warnings, "%s has no effect, since --vary sets %s.", given->origin,
                       given->key);
+    }
+    for (size_t i = 0; i < grid->count; i++) {
+        const Assignment *change = grid_find_rescheduled(&grid->variations[i], scenario);
+        if (change)
+            notes_add(warnings,
+                      "The varied %s has no effect from %s on, when the schedule replaces it (%s).",
+                      grid->variations[i].key, change->key, change->origin);
     }
 }
 

@@ -5,6 +5,8 @@
 #include "studies/trials/setting_value.h"
 
 enum { MOST_VARIED_VALUES = 100000 };
+// A variation that moves a figure by less than this share has next to no effect on it.
+#define NEGLIGIBLE_SHARE 0.01
 // The origin of the assignments that a grid makes.
 #define GRID_ORIGIN "--vary"
 
@@ -46,7 +48,9 @@ bool grid_apply(const Grid *grid, size_t point, Scenario *scenario, Error *error
 bool grid_overrides(const Grid *grid, const Assignment *assignment);
 // Whether any point does, as a varied vLLM file may. The assignment is one of the scenario's.
 bool grid_may_override(const Grid *grid, const Scenario *scenario, const Assignment *given);
-// Warns of each flag that the grid overrides.
+// A line of the schedule that replaces the varied value during the run, or NULL.
+const Assignment *grid_find_rescheduled(const Variation *varied, const Scenario *scenario);
+// Warns of each flag that the grid overrides, and of each variation that the schedule does.
 void grid_note_overrides(const Grid *grid, const Scenario *scenario, Notes *warnings);
 
 // "power_cap=400W, replicas=2". The caller frees it.

@@ -8,6 +8,26 @@
 #include <stdlib.h>
 #include <string.h>
 
+const MainMetric main_metrics[] = {
+    {METRIC_GPU_J_PER_TOKEN, "GPU J/token"},
+    {METRIC_FACILITY_J_PER_TOKEN, "Facility J/token"},
+    {METRIC_COST_PER_MILLION, "Cost of 1M tokens"},
+    {METRIC_GPU_W, "Power of a GPU"},
+    {METRIC_ROW_PEAK_W, "Row peak"},
+    {METRIC_TOKEN_RATE, "Tokens/s"},
+    {METRIC_TTFT_P50, "TTFT p50"},
+    {METRIC_TTFT_P99, "TTFT p99"},
+    {METRIC_TPOT_P50, "TPOT p50"},
+    {METRIC_TPOT_P99, "TPOT p99"},
+    {METRIC_E2E_MEAN, "End to end, mean"},
+    {METRIC_ATTAINMENT, "In SLO"},
+    {METRIC_REJECTED, "Rejected"},
+    {METRIC_CLIPPED, "Clipped"},
+    {METRIC_PREEMPTIONS, "Preemptions"},
+    {METRIC_ROW_TRIPS, "Breaker trips"},
+    {0},
+};
+
 MetricName metric_name(const MetricPath *path) {
     MetricName name;
     if (path->part[0])
@@ -149,16 +169,22 @@ NumberText change_shown(double from, double to) {
     return text;
 }
 
+double share_of_change(double from, double to) {
+    return from == to ? 0 : from == 0 ? NAN : (to - from) / fabs(from);
+}
+
+NumberText metric_in_cell(MetricId id, double value) {
+    return strchr(metric_table[id].unit, '/') ? number_rounded(value, 4)
+                                              : metric_shown(id, value, 3);
+}
+
 void table_add_metric(Table *table, MetricId id, double value) {
     if (isnan(value))
         table_add_number(table, value);
-    else if (strchr(metric_table[id].unit, '/'))
-        table_add_shown(table, value, "%s", number_rounded(value, 4).chars);
     else
-        table_add_shown(table, value, "%s", metric_shown(id, value, 3).chars);
+        table_add_shown(table, value, "%s", metric_in_cell(id, value).chars);
 }
 
 void table_add_change(Table *table, double from, double to) {
-    table_add_shown(table, from == to ? 0 : (to - from) / fabs(from), "%s",
-                    change_shown(from, to).chars);
+    table_add_shown(table, share_of_change(from, to), "%s", change_shown(from, to).chars);
 }

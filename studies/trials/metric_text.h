@@ -15,6 +15,14 @@ typedef struct {
     char chars[192];
 } MetricName;
 
+typedef struct {
+    MetricId id;
+    const char *label;
+} MainMetric;
+
+// Those that a report shows unless it is asked for others. Ends with {0}.
+extern const MainMetric main_metrics[];
+
 // "workload.chat.slo.attainment"
 MetricName metric_name(const MetricPath *path);
 // For an axis, with the unit: "End to end, p99 (ms)".
@@ -33,6 +41,9 @@ NumberText metric_shown(MetricId id, double value, int digits);
 int digits_to_tell_apart(double a, double b);
 // "+2.5%", or "x12" from tenfold up; "-" if `from` is 0 and `to` is not, or either is NaN.
 NumberText change_shown(double from, double to);
+// The change over the size of `from`: 0 if the two are equal, and otherwise NaN if `from` is 0.
+double share_of_change(double from, double to);
 // Leaves out a unit such as J/token, which the metric's name carries.
+NumberText metric_in_cell(MetricId id, double value);
 void table_add_metric(Table *table, MetricId id, double value);
 void table_add_change(Table *table, double from, double to);

@@ -1,6 +1,7 @@
 #include "studies/trials/trial.h"
 
 #include "base/memory.h"
+#include "models/draw.h"
 #include "studies/run/run_data.h"
 #include "studies/run/run_document.h"
 
@@ -18,6 +19,7 @@ static void take_results(Results *kept, Results *whole) {
                       .parts = whole->parts,
                       .part_count = whole->part_count,
                       .is_overloaded = whole->is_overloaded,
+                      .falls_behind = whole->falls_behind,
                       .notes = whole->notes};
     whole->parts = NULL;
     whole->notes = (Notes){0};
@@ -43,10 +45,20 @@ static int64_t default_prompts(const Scenario *scenario, const SimConfig *config
     return given || prompts == FIELD_UNSET ? 0 : prompts;
 }
 
-static void slow_down(SimConfig *config, double slowdown) {
+static void condition_deployment(Deployment *deployment, Conditions conditions) {
+    if (conditions.draws)
+        deployment_draw(deployment, (int32_t)conditions.draw, (int32_t)conditions.draws);
+    deployment->prompt_stretch += conditions.slowdown * (1 + deployment->prompt_stretch);
+    deployment->decode_stretch += conditions.slowdown * (1 + deployment->decode_stretch);
+}
+
+// The cache keeps the size that it has on the card as it was fitted.
+static void apply_conditions(SimConfig *config, Conditions conditions) {
+    config->run.seed += conditions.seed_shift;
     for (PoolConfig *pool = config->pools; pool < config->pools + config->pool_count; pool++) {
-        pool->deployment.prompt_stretch = pool->deployment.decode_stretch = slowdown;
-        pool->draft.prompt_stretch = pool->draft.decode_stretch = slowdown;
+        condition_deployment(&pool->deployment, conditions);
+        if (pool->draft.gpu.name[0])
+            condition_deployment(&pool->draft, conditions);
     }
 }
 
@@ -57,8 +69,8 @@ static void fail(Trial *trial, const Error *error) {
     *trial = (Trial){.is_done = true, .error = memory_copy_text(error->message + skipped)};
 }
 
-static void run_slowed(Trial *trial, const Scenario *scenario, double slowdown,
-                       const Parallel *parallel) {
+static void run_under(Trial *trial, const Scenario *scenario, Conditions conditions,
+                      const Parallel *parallel) {
     const Observer observer = {.user = parallel ? parallel->context : NULL,
                                .should_stop = parallel ? parallel->should_stop : NULL};
     Run run = {0};
@@ -66,12 +78,13 @@ static void run_slowed(Trial *trial, const Scenario *scenario, double slowdown,
     *trial = (Trial){0};
     bool ok = scenario_resolve(scenario, false, &run.config, &run.warnings, &error);
     if (ok) {
-        slow_down(&run.config, slowdown);
+        apply_conditions(&run.config, conditions);
         ok = simulate(&run.config, &observer, &run.results, &error);
     }
     if (ok) {
         trial->is_done = true;
         trial->default_prompts = default_prompts(scenario, &run.config);
+        trial->is_random = config_is_random(&run.config);
         take_results(&trial->results, &run.results);
         take_basis(&run.config, &trial->basis);
         notes_add_all(&trial->warnings, &run.warnings);
@@ -82,18 +95,28 @@ static void run_slowed(Trial *trial, const Scenario *scenario, double slowdown,
 }
 
 void trial_run(Trial *trial, const Scenario *scenario, const Parallel *parallel) {
-    run_slowed(trial, scenario, 0, parallel);
+    run_under(trial, scenario, (Conditions){0}, parallel);
 }
 
 void trial_run_point(Trial *trial, const Scenario *scenario, const Grid *grid, size_t point,
-                     double slowdown, const Parallel *parallel) {
+                     Conditions conditions, const Parallel *parallel) {
     Scenario copy = scenario_copy(scenario);
     Error error;
     if (grid_apply(grid, point, &copy, &error))
-        run_slowed(trial, &copy, slowdown, parallel);
+        run_under(trial, &copy, conditions, parallel);
     else
         fail(trial, &error);
     scenario_free(&copy);
+}
+
+void trial_drop_unlisted_parts(Trial *trial) {
+    Results *results = &trial->results;
+    for (size_t i = 0; i < results->part_count; i++)
+        if (part_is_listed(results, &results->parts[i]))
+            return;
+    free(results->parts);
+    results->parts = NULL;
+    results->part_count = 0;
 }
 
 void trial_free(Trial *trial) {

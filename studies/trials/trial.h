@@ -9,17 +9,27 @@
 typedef struct {
     bool is_done;    // it ran, or was found unable to; false if it was stopped or never started
     char *error;     // why it cannot run, or NULL
-    Results results; // only the metrics, parts, is_overloaded and notes
+    Results results; // only the metrics, parts, notes and signs of overload
     Notes warnings;  // on its settings
     Notes basis;     // the paragraphs of document_add_basis
     int64_t default_prompts; // num_prompts, where only its default ended the run; otherwise 0
+    bool is_random;          // another seed would give other results
 } Trial;
+
+// How a run departs from its scenario. All zeros is not at all.
+typedef struct {
+    int64_t seed_shift; // added to its seed
+    size_t draw, draws; // the plausible card and engine to run on, unless `draws` is 0
+    double slowdown;    // every step lasts this share longer: 0.1 for a tenth
+} Conditions;
 
 // Ends early, leaving the trial zeroed, once `parallel` is stopped. `parallel` may be NULL.
 void trial_run(Trial *trial, const Scenario *scenario, const Parallel *parallel);
-// The same at a point of a grid, with every step lasting `slowdown` longer: 0.1 for a tenth.
+// The same at a point of a grid, which may be empty, and under other conditions.
 void trial_run_point(Trial *trial, const Scenario *scenario, const Grid *grid, size_t point,
-                     double slowdown, const Parallel *parallel);
+                     Conditions conditions, const Parallel *parallel);
+// Saves memory: with one workload and one pool, the parts only repeat the whole.
+void trial_drop_unlisted_parts(Trial *trial);
 void trial_free(Trial *trial);
 
 static inline bool trial_has_results(const Trial *trial) {

@@ -1,142 +1,221 @@
 #include "studies/tune/deploy.h"
 
-#include "base/memory.h"
+#include "scenarios/resolve.h"
+#include "studies/tune/card_lines.h"
+#include "studies/tune/machines.h"
+#include "studies/tune/server_lines.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-// Settings that `vllm serve` spells as we do.
-static const char *const vllm_settings[] = {
-    "tensor_parallel_size",   "max_num_seqs",
-    "max_num_batched_tokens", "max_model_len",
-    "gpu_memory_utilization", "kv_cache_dtype",
-    "enable_chunked_prefill", "enable_prefix_caching",
-    "scheduling_policy",      "scheduler_reserve_full_isl",
-};
-// Those that the lines carry in some other way.
-static const char *const carried_settings[] = {
-    "gpu", "model", "vllm_config", "replicas", "power_cap", "clock", "kv_cache_tokens",
-};
+// A scenario on its machines.
+typedef struct {
+    const Scenario *scenario;
+    const SimConfig *config;
+    Machines *machines;
+    size_t count;
+} Plan;
 
-static bool is_among(const char *name, const char *const *names, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        if (text_equal(names[i], name))
+static Plan plan_of(const Scenario *scenario, const SimConfig *config) {
+    Plan plan = {.scenario = scenario, .config = config};
+    plan.machines = machines_place(config, &plan.count);
+    return plan;
+}
+
+PRINTF_LIKE(2) static void add_comment(Text *text, const char *format, ...) {
+    Text raw = {0};
+    TEXT_ADD_ARGUMENTS(&raw, format);
+    text_add(text, "# ");
+    text_add_printable(text, text_chars(&raw));
+    text_add(text, "\n");
+    text_free(&raw);
+}
+
+static Cards cards_of(const Plan *plan, const Berth *berth) {
+    return (Cards){&plan->config->pools[berth->pool].deployment.gpu, berth->first_gpu, berth->gpus};
+}
+
+static void add_heading(const Plan *plan, const Machines *machines, Text *text) {
+    if (machines != plan->machines)
+        text_add(text, "\n");
+    if (machines->count > 1)
+        add_comment(text, "On each of machines %" PRId64 " to %" PRId64 ":", machines->first,
+                    machines->first + machines->count - 1);
+    else if (plan->count > 1)
+        add_comment(text, "On machine %" PRId64 ":", machines->first);
+}
+
+static void describe_pool(const SimConfig *config, const PoolConfig *pool, Text *text) {
+    const Engine *engine = &pool->deployment.engine;
+    const bool is_named = config->pool_count > 1;
+    add_comment(text, "%s%s%s%" PRId64 " replica%s in all, each on %" PRId64 " x %s, with %s %s",
+                is_named ? "Pool " : "", is_named ? pool->name : "", is_named ? ": " : "",
+                pool->replicas, pool->replicas == 1 ? "" : "s", pool->tensor_parallel_size,
+                pool->deployment.gpu.name, engine->name, engine->version);
+}
+
+// A server goes to the background if any line follows it.
+static void add_servers(const Plan *plan, const Machines *machines, const Berth *berth,
+                        Text *text) {
+    const PoolConfig *pool = &plan->config->pools[berth->pool];
+    const bool is_alone = machines->berth_count == 1 && berth->servers == 1;
+    Cards cards = cards_of(plan, berth);
+    cards.count /= berth->servers;
+    Notes unset = {0};
+    if (machines->nodes_per_server > 1)
+        add_comment(text,
+                    "A replica spans %" PRId64 " machines. Join each such set by the engine's "
+                    "multi-node launcher, and run this on its first.",
+                    machines->nodes_per_server);
+    for (int64_t i = 0; i < berth->servers; i++, cards.first += cards.count) {
+        cards_add_visibility(cards, text);
+        server_add_line(plan->scenario, pool, is_alone ? -1 : (int32_t)(berth->first_server + i),
+                        text, &unset);
+        text_add(text, is_alone && !plan->config->change_count ? "\n" : " &\n");
+    }
+    for (size_t i = 0; i < unset.count; i++)
+        add_comment(text, "Not set by these commands: %s", unset.items[i]);
+    notes_free(&unset);
+}
+
+static bool sets_cards(const Change *change) {
+    return change->kind == CHANGE_POWER_CAP || change->kind == CHANGE_CLOCK;
+}
+
+static void add_change(const Plan *plan, const Berth *berth, const Change *change, Text *text) {
+    const Cards cards = cards_of(plan, berth);
+    if (change->kind == CHANGE_POWER_CAP) {
+        cards_add_cap(cards, amount_of(change->value, cards.gpu->rated_w), text);
+        return;
+    }
+    const double mhz = amount_of(change->value, cards.gpu->max_clock_mhz);
+    cards_add_lock(cards,
+                   isnan(mhz) ? NAN : gpu_clock_mhz(cards.gpu, gpu_nearest_clock(cards.gpu, mhz)),
+                   text);
+}
+
+static void add_schedule(const Plan *plan, const Machines *machines, Text *text) {
+    const SimConfig *config = plan->config;
+    Ticks reached = -1;
+    for (const Change *change = config->changes; change != config->changes + config->change_count;
+         change++) {
+        for (const Berth *berth = machines->berths;
+             berth < machines->berths + machines->berth_count; berth++) {
+            if (!sets_cards(change) || !change_reaches(change, berth->pool))
+                continue;
+            if (reached < 0)
+                add_comment(text, "The schedule. Start it when the traffic starts.");
+            reached = reached < 0 ? 0 : reached;
+            if (change->at > reached)
+                text_add(text, "sleep %s\n", number_exact(ticks_to_s(change->at - reached)).chars);
+            reached = change->at;
+            add_change(plan, berth, change, text);
+        }
+    }
+}
+
+static void add_what_is_left(const SimConfig *config, Text *text) {
+    for (const Change *change = config->changes; change != config->changes + config->change_count;
+         change++) {
+        Text words = {0};
+        change_format(config, change, &words);
+        if (!sets_cards(change))
+            add_comment(text, "Not set by these commands: at %ss, %s",
+                        number_exact(ticks_to_s(change->at)).chars, text_chars(&words));
+        text_free(&words);
+    }
+    if (config->site.row_policy.policy->row)
+        add_comment(text, "Not set by these commands: row_policy = %s",
+                    config->site.row_policy.policy->name);
+}
+
+static void add_limits(Cards cards, const PoolConfig *pool, Text *text) {
+    cards_add_cap(cards, pool ? pool->power_cap.value : NAN, text);
+    cards_add_lock(cards, pool ? pool->clock.value : NAN, text);
+}
+
+static void add_setup(const Plan *plan, bool with_cards, Text *text) {
+    for (const Machines *machines = plan->machines; machines < plan->machines + plan->count;
+         machines++) {
+        add_heading(plan, machines, text);
+        for (const Berth *berth = machines->berths;
+             berth < machines->berths + machines->berth_count; berth++) {
+            const PoolConfig *pool = &plan->config->pools[berth->pool];
+            describe_pool(plan->config, pool, text);
+            if (with_cards) {
+                cards_add_persistence(cards_of(plan, berth), text);
+                add_limits(cards_of(plan, berth), pool, text);
+            }
+            add_servers(plan, machines, berth, text);
+        }
+        if (with_cards)
+            add_schedule(plan, machines, text);
+    }
+    if (with_cards)
+        add_what_is_left(plan->config, text);
+}
+
+// Gives the cards that `plan` sets the limits that their pool has in `before`, which may be NULL.
+static void add_card_resets(const Plan *plan, const SimConfig *before, Text *text) {
+    for (const Machines *machines = plan->machines; machines < plan->machines + plan->count;
+         machines++) {
+        add_heading(plan, machines, text);
+        for (const Berth *berth = machines->berths;
+             berth < machines->berths + machines->berth_count; berth++) {
+            const PoolConfig *pool = before ? &before->pools[berth->pool] : NULL;
+            const bool is_same_card =
+                pool && text_equal(pool->gpu, plan->config->pools[berth->pool].gpu);
+            add_limits(cards_of(plan, berth), is_same_card ? pool : NULL, text);
+        }
+    }
+}
+
+static bool have_same_servers(const Plan *a, const Plan *b) {
+    Text first = {0}, second = {0};
+    add_setup(a, false, &first);
+    add_setup(b, false, &second);
+    const bool are_same = text_equal(text_chars(&first), text_chars(&second));
+    text_free(&first);
+    text_free(&second);
+    return are_same;
+}
+
+static bool has_limits(const SimConfig *config) {
+    for (size_t i = 0; i < config->pool_count; i++)
+        if (!isnan(config->pools[i].power_cap.value) || !isnan(config->pools[i].clock.value))
             return true;
     return false;
 }
 
-static void add_card_limits(const PoolConfig *pool, Text *text) {
-    const double cap_w =
-        isnan(pool->power_cap.value) ? pool->deployment.gpu.rated_w : pool->power_cap.value;
-    text_add(text, "sudo nvidia-smi -pl %g\n", cap_w);
-    if (isnan(pool->clock.value))
-        text_add(text, "sudo nvidia-smi -rgc\n");
-    else
-        text_add(text, "sudo nvidia-smi -lgc %.0f,%.0f\n", pool->clock.value, pool->clock.value);
-}
-
-static void add_model(const PoolConfig *pool, Text *text) {
-    const char *ids = pool->deployment.llm.hub_ids;
-    char *model = ids[0] && !words_include(ids, pool->model)
-                      ? text_format("%.*s", (int)strcspn(ids, " "), ids)
-                      : memory_copy_text(pool->model);
-    if (text_ends_with(model, "/config.json"))
-        *strrchr(model, '/') = '\0';
-    text_add_shell_word(text, "", model);
-    free(model);
-}
-
-static void add_flag(const Field *field, const PoolConfig *pool, Text *text) {
-    Text value = {0};
-    field_format(field, pool, &value);
-    const bool is_switch = field->choices == toggle_names;
-    text_add(text, " \\\n    --%s",
-             is_switch && text_equal(text_chars(&value), "false") ? "no-" : "");
-    for (const char *at = field->name; *at; at++)
-        text_add(text, "%c", *at == '_' ? '-' : *at);
-    if (!is_switch)
-        text_add(text, " %s", text_chars(&value));
-    text_free(&value);
-}
-
-static bool is_given(const Scenario *scenario, const PoolConfig *pool, const char *name) {
-    return scenario_find(scenario, SECTION_POOL, pool->name, name) != NULL;
-}
-
-// vLLM refuses to start where we shrink max_model_len, and lacks another engine's defaults.
-static bool needs_flag(const Scenario *scenario, const PoolConfig *pool, const Field *field) {
-    if (!field_is_set(field, pool))
-        return false;
-    if (is_given(scenario, pool, field->name))
-        return true;
-    if (text_equal(field->name, "max_model_len"))
-        return pool->max_model_len < pool->deployment.llm.max_context;
-    return !field->fallback && !text_equal(pool->engine, "vllm") &&
-           !text_equal(field->name, "scheduler_reserve_full_isl");
-}
-
-// vLLM can make FP8 weights as it loads them; the other formats need a checkpoint that has them.
-static bool quantizes_on_load(const PoolConfig *pool) {
-    return pool->deployment.weight_format == FORMAT_FP8 &&
-           pool->deployment.llm.format == FORMAT_NONE;
-}
-
-static void add_server(const Scenario *scenario, const PoolConfig *pool, Text *text) {
-    text_add(text, "vllm serve ");
-    add_model(pool, text);
-    for (size_t i = 0; i < COUNT_OF(vllm_settings); i++) {
-        const Field *field = fields_find(pool_fields, vllm_settings[i]);
-        if (needs_flag(scenario, pool, field))
-            add_flag(field, pool, text);
+static void add_undo(const Plan *plan, const Scenario *start, Text *text) {
+    SimConfig config;
+    Error unused;
+    if (!scenario_resolve(start, false, &config, NULL, &unused)) {
+        add_card_resets(plan, NULL, text);
+        add_comment(text, "Then stop the servers, and start those that you had before.");
+        return;
     }
-    if (quantizes_on_load(pool))
-        text_add(text, " \\\n    --quantization fp8");
-    if (is_given(scenario, pool, "kv_cache_tokens") && pool->kv_cache_tokens != FIELD_UNSET)
-        text_add(text, " \\\n    --block-size %d --num-gpu-blocks-override %" PRId64,
-                 KV_BLOCK_TOKENS, pool->kv_cache_tokens / KV_BLOCK_TOKENS);
-    text_add(text, "\n");
-}
-
-static bool needs_no_comment(const PoolConfig *pool, const Field *field, const char *value) {
-    if (text_equal(field->name, "quantization"))
-        return quantizes_on_load(pool) ||
-               pool->deployment.weight_format == pool->deployment.llm.format;
-    return !value[0] || (field->fallback && text_equal(field->fallback, value)) ||
-           is_among(field->name, vllm_settings, COUNT_OF(vllm_settings)) ||
-           is_among(field->name, carried_settings, COUNT_OF(carried_settings));
-}
-
-static void add_comments(const Scenario *scenario, const PoolConfig *pool, Text *text) {
-    for (Setting setting = {0}; settings_next(&setting);) {
-        const void *object =
-            setting.section == SECTION_POOL ? setting_object(&setting, pool) : NULL;
-        if (!object || !is_given(scenario, pool, setting.field->name))
-            continue;
-        Text value = {0};
-        field_format(setting.field, object, &value);
-        if (!needs_no_comment(pool, setting.field, text_chars(&value))) {
-            text_add(text, "# Not set by these commands: %s = ", setting.field->name);
-            text_add_printable(text, text_chars(&value));
-            text_add(text, "\n");
-        }
-        text_free(&value);
+    Plan before = plan_of(start, &config);
+    add_card_resets(plan, &config, text);
+    if (!have_same_servers(plan, &before)) {
+        add_comment(text, "Then stop the servers, and start those of the starting scenario:");
+        add_setup(&before, has_limits(&config), text);
     }
+    free(before.machines);
+    config_free(&config);
 }
 
-void deploy_commands(const Scenario *scenario, const SimConfig *config, Text *text) {
-    for (const PoolConfig *pool = config->pools; pool < config->pools + config->pool_count;
-         pool++) {
-        text_add(text, "%s# ", pool > config->pools ? "\n" : "");
-        if (config->pool_count > 1)
-            text_add(text, "Pool %s: ", pool->name);
-        text_add(text, "%" PRId64 " replica%s, each on %" PRId64 " x ", pool->replicas,
-                 pool->replicas == 1 ? "" : "s", pool->tensor_parallel_size);
-        text_add_printable(text, pool->deployment.gpu.name);
-        text_add(text, "\n");
-        add_card_limits(pool, text);
-        add_server(scenario, pool, text);
-        add_comments(scenario, pool, text);
-    }
+Rollout rollout_plan(const Scenario *start, const Scenario *advised, const SimConfig *config) {
+    Rollout rollout = {0};
+    Plan plan = plan_of(advised, config);
+    add_setup(&plan, true, &rollout.apply);
+    add_undo(&plan, start, &rollout.undo);
+    free(plan.machines);
+    return rollout;
+}
+
+void rollout_free(Rollout *rollout) {
+    text_free(&rollout->apply);
+    text_free(&rollout->undo);
 }

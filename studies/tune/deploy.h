@@ -1,8 +1,13 @@
-// The shell commands that put a scenario's settings on real machines.
+// The shell commands that put a scenario's settings on real machines, and take them off again.
 #pragma once
 
 #include "scenarios/scenario.h"
 
-// Lines of `nvidia-smi` and `vllm serve` for each pool. They carry the settings that the scenario
-// gives; one that neither program has a flag for becomes a comment.
-void deploy_commands(const Scenario *scenario, const SimConfig *config, Text *text);
+typedef struct {
+    Text apply, undo;
+} Rollout;
+
+// `config` is `advised`, resolved. Undoing leads back to `start`, or to the cards' defaults if that
+// cannot run. A setting that no program has a flag for becomes a comment.
+Rollout rollout_plan(const Scenario *start, const Scenario *advised, const SimConfig *config);
+void rollout_free(Rollout *rollout);

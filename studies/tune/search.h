@@ -8,11 +8,13 @@
 #pragma once
 
 #include "studies/trials/grid.h"
+#include "studies/trials/standards.h"
 
 // Lower is better, the shortfall first.
 typedef struct {
     double shortfall; // 0 if the requirements are met; INFINITY if the point cannot run
     double objective;
+    Flaw flaw; // the first cause of the shortfall, which the search only carries
 } Score;
 
 typedef struct {

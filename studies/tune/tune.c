@@ -1,72 +1,102 @@
 #include "studies/tune/tune.h"
 
 #include "base/memory.h"
+#include "studies/tune/confirm.h"
 #include "studies/tune/search.h"
 
 #include <math.h>
 #include <stdlib.h>
 
+// What is kept of each point, since a search may visit many; the few that win are run again.
+typedef struct {
+    bool is_done;
+    Work work; // all zeros without results
+} Glimpse;
+
 typedef struct {
     Tuning *tuning;
     const Scenario *scenario;
     const Parallel *parallel;
+    // The most work seen so far, which the standards take on only between searches.
+    Work fullest;
+    size_t fullest_point;
     // The batch under way.
     const size_t *points;
     Score *scores;
-    bool *is_done;
+    Glimpse *glimpses;
 } Tuner;
 
-double trial_bounded_value(const Trial *trial, const Bound *bound) {
-    double value = NAN;
-    Error unused;
-    return trial_has_results(trial) && bound_measure(bound, &trial->results, &value, &unused)
-               ? value
-               : NAN;
-}
+static const Score unable = {.shortfall = INFINITY, .objective = INFINITY};
 
-const Bound *tuning_broken(const Tuning *tuning, const Trial *trial) {
-    for (size_t i = 0; i < tuning->requirement_count; i++)
-        if (!bound_holds(&tuning->requirements[i],
-                         trial_bounded_value(trial, &tuning->requirements[i])))
-            return &tuning->requirements[i];
-    return NULL;
+Judgement tuning_judge(const Tuning *tuning, const Trial *trial) {
+    Judgement judgement;
+    Error unused;
+    return trial_has_results(trial) &&
+                   standards_judge(&tuning->standards, &trial->results,
+                                   tuning->fullest.offered > 0 ? &tuning->fullest : NULL,
+                                   &judgement, &unused)
+               ? judgement
+               : (Judgement){.flaw = FLAW_REQUIREMENT, .shortfall = INFINITY};
 }
 
 static Score score_of(const Tuning *tuning, const Trial *trial) {
     const double objective = trial_metric(trial, &tuning->objective);
-    Score score = {0, tuning->maximizes ? -objective : objective};
-    for (size_t i = 0; i < tuning->requirement_count; i++) {
-        const double value = trial_bounded_value(trial, &tuning->requirements[i]);
-        score.shortfall += isnan(value) ? NAN : bound_shortfall(&tuning->requirements[i], value);
-    }
-    return isnan(score.shortfall) || isnan(objective) ? (Score){INFINITY, INFINITY} : score;
+    const Judgement judgement = tuning_judge(tuning, trial);
+    if (isinf(judgement.shortfall) || isnan(objective))
+        return unable;
+    return (Score){judgement.shortfall, tuning->maximizes ? -objective : objective, judgement.flaw};
 }
 
-// Only scores are kept, since a search may visit many points; the few that win are run again.
 static void score_point(void *data, size_t index) {
     const Tuner *tuner = data;
     Trial trial;
-    trial_run_point(&trial, tuner->scenario, &tuner->tuning->grid, tuner->points[index], 0,
-                    tuner->parallel);
+    trial_run_point(&trial, tuner->scenario, &tuner->tuning->grid, tuner->points[index],
+                    (Conditions){0}, tuner->parallel);
     tuner->scores[index] = score_of(tuner->tuning, &trial);
-    tuner->is_done[index] = trial.is_done;
+    tuner->glimpses[index] = (Glimpse){trial.is_done, work_of(&trial.results.metrics)};
     trial_free(&trial);
+}
+
+static void note_work(Tuner *tuner, Work work, size_t point) {
+    if (work.offered > 0 && (tuner->fullest.offered == 0 || work_is_less(tuner->fullest, work))) {
+        tuner->fullest = work;
+        tuner->fullest_point = point;
+    }
 }
 
 static bool score_points(void *user, const size_t *points, size_t count, Score *scores) {
     Tuner *tuner = user;
     tuner->points = points;
     tuner->scores = scores;
-    tuner->is_done = NEW(bool, count);
+    tuner->glimpses = NEW(Glimpse, count);
     for (size_t i = 0; i < count; i++)
-        scores[i] = (Score){INFINITY, INFINITY};
+        scores[i] = unable;
     const bool finished = parallel_for(tuner->parallel, count, score_point, tuner);
     for (size_t i = 0; i < count; i++) {
-        tuner->tuning->visited += tuner->is_done[i];
-        tuner->tuning->unable += tuner->is_done[i] && isinf(scores[i].shortfall);
+        tuner->tuning->visited += tuner->glimpses[i].is_done;
+        tuner->tuning->unable += tuner->glimpses[i].is_done && isinf(scores[i].shortfall);
+        note_work(tuner, tuner->glimpses[i].work, points[i]);
     }
-    free(tuner->is_done);
+    free(tuner->glimpses);
     return finished;
+}
+
+// Points are held to the starting scenario's work. If one does more, the search starts again and
+// holds them to that.
+static void search_grid(Tuner *tuner, GridSearch *search) {
+    enum { MOST_SEARCHES = 3 };
+    Tuning *tuning = tuner->tuning;
+    note_work(tuner, work_of(&tuning->start.results.metrics), SIZE_MAX);
+    for (int i = 0; i < MOST_SEARCHES && !search->is_stopped; i++) {
+        if (i && (tuner->fullest_point == tuning->fullest_point ||
+                  tuning->standards.is_waived[FLAW_WORK]))
+            return;
+        tuning->fullest = tuner->fullest;
+        tuning->fullest_point = tuner->fullest_point;
+        tuning->visited = tuning->unable = 0;
+        grid_search_free(search);
+        (tuning->is_exhaustive ? grid_search_exhaustively : grid_search_locally)(search);
+    }
 }
 
 // Once any point qualifies, only those that do are runners-up.
@@ -86,50 +116,121 @@ static void choose_candidates(Tuning *tuning, const GridSearch *search) {
     }
 }
 
-static void run_candidate(void *data, size_t index) {
+static void count_passed_over(Tuning *tuning, const GridSearch *search) {
+    for (const Visit *each = search->visits; each != search->visits + search->count; each++)
+        tuning->passed_over[each->score.flaw] +=
+            each->score.objective < search->visits->score.objective;
+}
+
+// Judges by the values that qualify, with the other settings at the best point's. If most do not
+// qualify, the setting matters whatever it does to the objective.
+static void note_if_idle(Tuning *tuning, const GridSearch *search, size_t variation) {
+    const Grid *grid = &tuning->grid;
+    const Visit *best = search->visits;
+    const size_t rank = grid_rank(grid, best->point, variation);
+    size_t tried = 0, qualified = 0;
+    double spread = 0;
+    for (const Visit *each = best; each != best + search->count; each++) {
+        if (isinf(each->score.shortfall) ||
+            grid_move(grid, each->point, variation, rank) != best->point)
+            continue;
+        tried++;
+        qualified += each->score.shortfall == 0;
+        if (each->score.shortfall == 0)
+            spread = share_of_change(best->score.objective, each->score.objective);
+    }
+    if (qualified > 1 && 2 * qualified > tried && spread < NEGLIGIBLE_SHARE)
+        notes_add(&tuning->idle_settings,
+                  "Varying %s has %sno effect: its %zu values that qualify differ by %s.",
+                  grid->variations[variation].key, spread > 0 ? "next to " : "", qualified,
+                  spread > 0 ? SHOW(spread, UNIT_FRACTION) : "nothing");
+}
+
+static void run_candidate(const Tuner *tuner, Candidate *candidate) {
+    trial_run_point(&candidate->trial, tuner->scenario, &tuner->tuning->grid, candidate->point,
+                    (Conditions){0}, NULL);
+}
+
+static void run_listed_candidate(void *data, size_t index) {
     const Tuner *tuner = data;
-    Candidate *candidate = &tuner->tuning->candidates[index];
-    trial_run_point(&candidate->trial, tuner->scenario, &tuner->tuning->grid, candidate->point, 0,
-                    NULL);
+    run_candidate(tuner, &tuner->tuning->candidates[index]);
 }
 
-// The requirement that the best point breaks at a slowdown, or NULL.
-static const Bound *broken_at(const Tuner *tuner, int steps) {
-    Trial trial;
-    trial_run_point(&trial, tuner->scenario, &tuner->tuning->grid, tuner->tuning->candidates->point,
-                    steps * SLOWDOWN_STEP, tuner->parallel);
-    const Bound *broken = tuning_broken(tuner->tuning, &trial);
-    trial_free(&trial);
-    return broken;
+static void forget_retrials(Candidate *candidate) {
+    for (int kind = 0; kind < RETRIAL_KIND_COUNT; kind++) {
+        repeats_free(&candidate->retrials[kind].runs);
+        candidate->retrials[kind] = (Retrial){0};
+    }
 }
 
-// Doubles the slowdown until a requirement breaks, and then bisects.
-static void find_margin(const Tuner *tuner) {
+// Gives the point's place in the list of candidates if it is safe, and otherwise NULL.
+static const Candidate *try_for_safe(const Tuner *tuner, Confirmer *confirmer, size_t point) {
     Tuning *tuning = tuner->tuning;
+    Candidate *candidate = tuning->candidates, *spare = candidate + tuning->candidate_count;
+    while (candidate < spare && candidate->point != point)
+        candidate++;
+    if (candidate == spare) {
+        *spare = (Candidate){.point = point};
+        run_candidate(tuner, spare);
+    }
+    if (confirm_candidate(confirmer, candidate, candidate == tuning->candidates)) {
+        tuning->candidate_count += candidate == spare;
+        return candidate;
+    }
+    if (candidate != tuning->candidates || parallel_is_stopped(tuner->parallel))
+        forget_retrials(candidate);
+    if (candidate == spare)
+        trial_free(&spare->trial);
+    return NULL;
+}
+
+// Doubles the slowdown until the advised point misses, and then bisects.
+static void find_margin(Tuning *tuning, const Confirmer *confirmer) {
     const int most = (int)lround(MOST_SLOWDOWN / SLOWDOWN_STEP);
     int passes = 0, fails = most + 1;
     while (fails - passes > 1) {
         const int steps =
-            tuning->first_to_break ? (passes + fails) / 2 : LESSER(2 * passes + 1, most);
-        const Bound *broken = broken_at(tuner, steps);
-        *(broken ? &fails : &passes) = steps;
-        if (broken)
-            tuning->first_to_break = broken;
+            tuning->beyond_margin.flaw ? (passes + fails) / 2 : LESSER(2 * passes + 1, most);
+        Trial trial;
+        const Judgement judgement =
+            confirm_once(confirmer, tuning_advice(tuning)->point,
+                         (Conditions){.slowdown = steps * SLOWDOWN_STEP}, &trial);
+        trial_free(&trial);
+        *(judgement.flaw ? &fails : &passes) = steps;
+        if (judgement.flaw)
+            tuning->beyond_margin = judgement;
     }
-    if (!parallel_is_stopped(tuner->parallel))
+    if (!parallel_is_stopped(confirmer->parallel))
         tuning->margin = passes * SLOWDOWN_STEP;
+}
+
+// Goes through the points that qualify, the best first, until one is safe.
+static void find_safe(const Tuner *tuner, const GridSearch *search) {
+    Tuning *tuning = tuner->tuning;
+    Confirmer confirmer = {
+        .tuning = tuning, .scenario = tuner->scenario, .parallel = tuner->parallel};
+    for (const Visit *each = search->visits;
+         each != search->visits + search->count && each->score.shortfall == 0 && !tuning->safe &&
+         !parallel_is_stopped(tuner->parallel);
+         each++)
+        tuning->safe = try_for_safe(tuner, &confirmer, each->point);
+    if (trial_has_results(&tuning->start))
+        tuning->start_repeats = confirm_start(&confirmer, tuning_advice(tuning));
+    if (tuning->standards.count ||
+        !isnan(trial_value(&tuning->candidates->trial, METRIC_ATTAINMENT)))
+        find_margin(tuning, &confirmer);
+    tuning->is_stopped = parallel_is_stopped(tuner->parallel);
+    confirmer_free(&confirmer);
 }
 
 static bool check_metrics(const Tuning *tuning, const Trial *trial, Error *error) {
     double value = 0;
+    Judgement judgement;
     if (trial->error)
         return FAIL(error, "no point that was tried can run: %s", trial->error);
     if (!bound_measure(&(Bound){.metric = tuning->objective}, &trial->results, &value, error))
         return FAIL_AT(error, tuning->maximizes ? "--maximize" : "--minimize");
-    for (size_t i = 0; i < tuning->requirement_count; i++)
-        if (!bound_measure(&tuning->requirements[i], &trial->results, &value, error))
-            return FAIL_AT(error, "--require");
-    return true;
+    return standards_judge(&tuning->standards, &trial->results, NULL, &judgement, error);
 }
 
 // Says why no point has a score, preferring one that runs and lacks a metric.
@@ -139,39 +240,78 @@ static bool explain_failure(const Tuner *tuner, const GridSearch *search, Error 
     bool has_run = false;
     for (size_t i = 0; !has_run && !search->is_stopped && i < LESSER(search->count, MOST_ATTEMPTS);
          i++) {
-        Trial trial;
-        trial_run_point(&trial, tuner->scenario, &tuner->tuning->grid, search->visits[i].point, 0,
-                        NULL);
-        has_run = !trial.error;
+        Candidate tried = {.point = search->visits[i].point};
+        run_candidate(tuner, &tried);
+        has_run = !tried.trial.error;
         if (has_run || i == 0)
-            check_metrics(tuner->tuning, &trial, error);
-        trial_free(&trial);
+            check_metrics(tuner->tuning, &tried.trial, error);
+        trial_free(&tried.trial);
     }
     return false;
 }
 
 bool tuning_run(Tuning *tuning, const Scenario *scenario, const Parallel *parallel, Error *error) {
-    Tuner tuner = {.tuning = tuning, .scenario = scenario, .parallel = parallel};
+    Tuner tuner = {
+        .tuning = tuning, .scenario = scenario, .parallel = parallel, .fullest_point = SIZE_MAX};
     GridSearch search = {.grid = &tuning->grid, .scorer = score_points, .user = &tuner};
     tuning->margin = NAN;
     trial_run(&tuning->start, scenario, parallel);
-    (tuning->is_exhaustive ? grid_search_exhaustively : grid_search_locally)(&search);
+    search_grid(&tuner, &search);
     tuning->is_stopped = search.is_stopped;
     choose_candidates(tuning, &search);
     const bool ok = tuning->candidate_count || explain_failure(&tuner, &search, error);
-    grid_search_free(&search);
     parallel_for(&(Parallel){.jobs = parallel ? parallel->jobs : 0}, tuning->candidate_count,
-                 run_candidate, &tuner);
-    if (tuning->is_met && tuning->requirement_count && !tuning->is_stopped)
-        find_margin(&tuner);
+                 run_listed_candidate, &tuner);
+    if (tuning->is_met && !tuning->is_stopped) {
+        count_passed_over(tuning, &search);
+        for (size_t i = 0; i < tuning->grid.count; i++)
+            note_if_idle(tuning, &search, i);
+        find_safe(&tuner, &search);
+    }
+    grid_search_free(&search);
     return ok;
 }
 
+const Candidate *tuning_advice(const Tuning *tuning) {
+    return tuning->safe ? tuning->safe : tuning->candidates;
+}
+
+const Repeats *candidate_spread(const Candidate *candidate) {
+    const Repeats *draws = &candidate->retrials[RETRIAL_DRAWS].runs;
+    return draws->count ? draws : &candidate->retrials[RETRIAL_SEEDS].runs;
+}
+
+static double gain(const Tuning *tuning, const Trial *from, const Trial *to) {
+    const double change = share_of_change(trial_metric(from, &tuning->objective),
+                                          trial_metric(to, &tuning->objective));
+    return tuning->maximizes ? change : 0 - change;
+}
+
+double tuning_saving(const Tuning *tuning, const Candidate *candidate) {
+    return gain(tuning, &tuning->start, &candidate->trial);
+}
+
+Range tuning_saving_range(const Tuning *tuning, const Candidate *candidate) {
+    const double saving = tuning_saving(tuning, candidate);
+    const Range change =
+        repeats_change(&tuning->start_repeats, candidate_spread(candidate), &tuning->objective,
+                       true, tuning->maximizes ? saving : -saving);
+    return tuning->maximizes ? change : (Range){0 - change.high, 0 - change.low};
+}
+
+double tuning_margin_cost(const Tuning *tuning) {
+    return tuning->safe ? 0 - gain(tuning, &tuning->candidates->trial, &tuning->safe->trial) : NAN;
+}
+
 void tuning_free(Tuning *tuning) {
-    for (size_t i = 0; i < tuning->candidate_count; i++)
+    for (size_t i = 0; i < tuning->candidate_count; i++) {
         trial_free(&tuning->candidates[i].trial);
+        forget_retrials(&tuning->candidates[i]);
+    }
     trial_free(&tuning->start);
+    repeats_free(&tuning->start_repeats);
+    notes_free(&tuning->idle_settings);
     grid_free(&tuning->grid);
-    free(tuning->requirements);
+    standards_free(&tuning->standards);
     *tuning = (Tuning){0};
 }

@@ -1,50 +1,77 @@
-// The best settings of a grid under requirements.
+// The best settings of a grid under requirements, and the best that can be relied on.
 #pragma once
 
-#include "studies/trials/bound.h"
-#include "studies/trials/trial.h"
+#include "studies/trials/repeats.h"
+#include "studies/trials/standards.h"
 
 enum {
     MOST_TUNED_POINTS = 100000000,
     MOST_EXHAUSTIVE_POINTS = 100000,
     SMALL_GRID_POINTS = 200, // up to here, every point is run
     MOST_CANDIDATES = 6,
+    USUAL_FRESH_SEEDS = 40,
+    MOST_FRESH_SEEDS = 1000,
 };
 // Of the cards, as a share of each step's time: the most that is tried, and the answer's precision.
 #define MOST_SLOWDOWN 1.0
 #define SLOWDOWN_STEP 0.005
 
+// A point's runs on fresh seeds, or on draws, and how many of them miss the standards.
+typedef struct {
+    Repeats runs;
+    size_t misses;
+    Judgement first_miss;
+} Retrial;
+
+typedef enum { RETRIAL_SEEDS, RETRIAL_DRAWS, RETRIAL_KIND_COUNT } RetrialKind;
+
 typedef struct {
     size_t point;
     Trial trial;
-    size_t ties; // other points tried that score exactly the same
+    size_t ties;                          // other points tried that score exactly the same
+    Retrial retrials[RETRIAL_KIND_COUNT]; // only of the best and of the safe one
 } Candidate;
 
-// Give the members down to is_exhaustive, and leave the rest zeroed.
+// Give the members down to `draws`, and leave the rest zeroed.
 typedef struct {
     Grid grid;
     MetricPath objective;
     bool maximizes;
-    Bound *requirements;
-    size_t requirement_count;
+    Standards standards;
     bool is_exhaustive;
+    size_t seeds, draws; // that `safe` is confirmed on
 
-    Trial start;                           // the scenario as it was given
-    Candidate candidates[MOST_CANDIDATES]; // the best, or the nearest misses, first
+    Trial start;           // the scenario as it was given
+    Repeats start_repeats; // under the first conditions of candidate_spread's runs
+    // The most work that any run did, and its point; SIZE_MAX for the start.
+    Work fullest;
+    size_t fullest_point;
+    // The best, or the nearest misses, first. The safe one follows them if it is not among them.
+    Candidate candidates[MOST_CANDIDATES + 1];
     size_t candidate_count;
-    size_t visited, unable; // points tried, and those of them that cannot run
-    bool is_met;            // by the first candidate
+    const Candidate *safe;          // or NULL
+    size_t visited, unable;         // points tried, and those of them that cannot run
+    size_t passed_over[FLAW_COUNT]; // points that would beat the best, by their first flaw
+    Notes idle_settings;            // a sentence for each variation that has next to no effect
+    bool is_met;                    // by the first candidate
     bool is_stopped;
-    // The slowdown up to which the best still meets the requirements, and the one that it breaks
-    // first: NULL if none does within MOST_SLOWDOWN. NaN where it was not looked for.
+    // The slowdown up to which the advised point still meets the standards, and what it then
+    // misses: nothing, if it bears MOST_SLOWDOWN. NaN where it was not looked for.
     double margin;
-    const Bound *first_to_break;
+    Judgement beyond_margin;
 } Tuning;
 
 // Fails if no point has the metrics that are asked about. If stopped, it keeps the best so far.
 bool tuning_run(Tuning *tuning, const Scenario *scenario, const Parallel *parallel, Error *error);
-// The first requirement that a trial with results breaks, or NULL.
-const Bound *tuning_broken(const Tuning *tuning, const Trial *trial);
-// NaN if it is null.
-double trial_bounded_value(const Trial *trial, const Bound *bound);
+// Of a run on the scenario's own seed. One that cannot be judged has an infinite shortfall.
+Judgement tuning_judge(const Tuning *tuning, const Trial *trial);
+// The safe point, or else the first candidate.
+const Candidate *tuning_advice(const Tuning *tuning);
+// The runs that a candidate's ranges come from: its draws, or without any its fresh seeds.
+const Repeats *candidate_spread(const Candidate *candidate);
+// How much better a candidate's objective is than the start's, as a share of it; or NaN.
+double tuning_saving(const Tuning *tuning, const Candidate *candidate);
+Range tuning_saving_range(const Tuning *tuning, const Candidate *candidate);
+// How much worse the safe point's objective is than the best's, as a share of it; or NaN.
+double tuning_margin_cost(const Tuning *tuning);
 void tuning_free(Tuning *tuning);

@@ -5,15 +5,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-double tuning_saving(const Tuning *tuning) {
-    const double start = trial_metric(&tuning->start, &tuning->objective);
-    const double best = trial_metric(&tuning->candidates->trial, &tuning->objective);
-    return start == 0 ? NAN : (tuning->maximizes ? best - start : start - best) / fabs(start);
-}
-
 static json_t *json_from_outcome(const Tuning *tuning, const Trial *trial) {
+    const Judgement judgement = tuning_judge(tuning, trial);
     json_t *object = json_object();
-    json_put(object, "meets_requirements", json_boolean(!tuning_broken(tuning, trial)));
+    json_put(object, "meets_requirements", json_boolean(!judgement.flaw));
+    json_put(object, "why", judgement.why[0] ? json_from_text(judgement.why) : json_null());
     json_put(object, "metrics", json_from_trial(trial));
     return object;
 }
@@ -25,11 +21,34 @@ static json_t *json_from_candidate(const Tuning *tuning, const Candidate *candid
     return object;
 }
 
+static json_t *json_from_draws(const Candidate *candidate) {
+    return json_from_repeats(&candidate->retrials[RETRIAL_DRAWS].runs, &candidate->trial.results);
+}
+
+// The best or the safe one.
+static json_t *json_from_choice(const Tuning *tuning, const Candidate *candidate) {
+    static const char *const keys[] = {"fresh_seeds", "draws"};
+    if (!candidate)
+        return json_null();
+    json_t *object = json_from_candidate(tuning, candidate);
+    json_put(object, "saving", json_from_number(tuning_saving(tuning, candidate)));
+    json_put(object, "saving_range", json_from_range(tuning_saving_range(tuning, candidate)));
+    for (int kind = 0; kind < RETRIAL_KIND_COUNT; kind++) {
+        const Retrial *retrial = &candidate->retrials[kind];
+        json_put(object, keys[kind],
+                 json_pack("{sIsI}", "count", (json_int_t)retrial->runs.count, "misses",
+                           (json_int_t)retrial->misses));
+    }
+    if (tuning->draws)
+        json_put(object, "ranges", json_from_draws(candidate));
+    return object;
+}
+
 static json_t *json_from_requirements(const Tuning *tuning) {
     json_t *requirements = json_array();
-    for (size_t i = 0; i < tuning->requirement_count; i++) {
-        const Bound *bound = &tuning->requirements[i];
-        const double value = trial_bounded_value(&tuning->candidates->trial, bound);
+    for (size_t i = 0; i < tuning->standards.count; i++) {
+        const Bound *bound = &tuning->standards.requirements[i].bound;
+        const double value = bound_value(bound, &tuning->candidates->trial.results);
         json_t *object = json_object();
         char *subject = bound_subject_text(bound);
         json_put(object, "metric", json_from_text(subject));
@@ -43,19 +62,35 @@ static json_t *json_from_requirements(const Tuning *tuning) {
     return requirements;
 }
 
-json_t *json_from_tuning(const Tuning *tuning, const SimConfig *best, const char *commands) {
+static void put_advice(json_t *report, const Tuning *tuning, const SimConfig *config,
+                       const Rollout *rollout) {
+    const bool is_met = tuning->is_met;
+    Table canary = tuning_canary(tuning, config);
+    json_put(report, "saving",
+             json_from_number(is_met ? tuning_saving(tuning, tuning->candidates) : NAN));
+    json_put(report, "margin_cost", json_from_number(tuning_margin_cost(tuning)));
+    json_put(report, "slowdown_margin", json_from_number(tuning->margin));
+    json_put(report, "commands",
+             is_met ? json_from_text(text_chars(&rollout->apply)) : json_null());
+    json_put(report, "undo", is_met ? json_from_text(text_chars(&rollout->undo)) : json_null());
+    json_put(report, "canary", is_met ? json_from_table(&canary) : json_null());
+    if (tuning->draws)
+        json_put(report, "ranges", json_from_draws(tuning_advice(tuning)));
+    table_free(&canary);
+}
+
+json_t *json_from_tuning(const Tuning *tuning, const SimConfig *config, const Rollout *rollout) {
     json_t *report = json_new_report(), *others = json_array();
-    json_t *first = json_from_candidate(tuning, tuning->candidates);
     for (size_t i = 1; i < tuning->candidate_count; i++)
         json_array_append_new(others, json_from_candidate(tuning, &tuning->candidates[i]));
     json_put(report, tuning->maximizes ? "maximize" : "minimize",
              json_from_text(metric_name(&tuning->objective).chars));
-    json_put(report, "best", tuning->is_met ? first : json_null());
-    json_put(report, "nearest_miss", tuning->is_met ? json_null() : first);
+    json_put(report, "safe", json_from_choice(tuning, tuning->safe));
+    json_put(report, "best", json_from_choice(tuning, tuning->is_met ? tuning->candidates : NULL));
+    json_put(report, "nearest_miss",
+             tuning->is_met ? json_null() : json_from_candidate(tuning, tuning->candidates));
     json_put(report, "requirements", json_from_requirements(tuning));
-    json_put(report, "saving", json_from_number(tuning->is_met ? tuning_saving(tuning) : NAN));
-    json_put(report, "slowdown_margin", json_from_number(tuning->margin));
-    json_put(report, "commands", tuning->is_met ? json_from_text(commands) : json_null());
+    put_advice(report, tuning, config, rollout);
     json_put_path(report, "search.points", json_integer((json_int_t)grid_size(&tuning->grid)));
     json_put_path(report, "search.visited", json_integer((json_int_t)tuning->visited));
     json_put_path(report, "search.complete", json_boolean(!tuning->is_stopped));
@@ -63,8 +98,8 @@ json_t *json_from_tuning(const Tuning *tuning, const SimConfig *best, const char
     json_put(report, "start",
              trial_has_results(&tuning->start) ? json_from_outcome(tuning, &tuning->start)
                                                : json_null());
-    json_put(report, "settings", json_from_settings(best));
-    json_put(report, "basis", json_from_basis(best));
+    json_put(report, "settings", json_from_settings(config));
+    json_put(report, "basis", json_from_basis(config));
     return report;
 }
 
@@ -75,7 +110,9 @@ void tuning_fill_csv(const Tuning *tuning, Table *table) {
         table_add_column(table, "%s", tuning->grid.variations[i].key);
     for (size_t i = 0; i < metrics.count; i++)
         table_add_column(table, "%s", metric_name(&metrics.items[i]).chars);
-    table_add_column(table, "note_meets_requirements");
+    table_add_columns(table, "note_meets_requirements", "note_safe", NULL);
+    if (tuning->draws)
+        table_add_range_columns(table, &metrics);
     for (size_t row = 0; row < tuning->candidate_count; row++) {
         const Candidate *candidate = &tuning->candidates[row];
         json_t *settings = json_from_point(&tuning->grid, candidate->point);
@@ -84,6 +121,10 @@ void tuning_fill_csv(const Tuning *tuning, Table *table) {
         for (size_t i = 0; i < metrics.count; i++)
             table_add_number(table, trial_metric(&candidate->trial, &metrics.items[i]));
         table_add_text(table, "%s", toggle_names[tuning->is_met]);
+        table_add_text(table, "%s", toggle_names[candidate == tuning->safe]);
+        if (tuning->draws)
+            table_add_ranges(table, &metrics, &candidate->retrials[RETRIAL_DRAWS].runs,
+                             &candidate->trial.results);
     }
     metric_list_free(&metrics);
 }

@@ -59,6 +59,6 @@ Test(compare, a_scheduled_load_changes_the_requests_and_a_scheduled_cap_does_not
 Test(compare, the_answer_says_if_a_side_turns_requests_away) {
     const char *compare = "fleetwatt compare --request-rate inf --num-prompts 20 --max-num-seqs 1 "
                           "--output-tokens 9 --input-tokens 900 --seeds 2 --vary queue_timeout";
-    assert_contains(shell("%s=1h,1ms | tr '\\n' ' '", compare).out, "requests go from 0 to 19.");
+    assert_contains(shell("%s=1h,1ms | tr '\\n' ' '", compare).out, "rejects 19 of 20 requests");
     cr_assert_null(strstr(shell("%s=1h,2h | tr '\\n' ' '", compare).out, "requests go"));
 }

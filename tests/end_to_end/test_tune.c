@@ -29,57 +29,6 @@ Test(tune, picks_the_best_qualifying_point_of_the_sweep) {
     cr_assert_gt(number_at(report, "runners_up.0.metrics.energy.facility.j_per_token"), least);
 }
 
-Test(tune, prints_the_commands_that_apply_the_answer) {
-    const Outcome outcome =
-        shell("fleetwatt tune --num-prompts 5 --vary power_cap=400 --clock 1200 "
-              "--max-num-seqs 32 --no-enable-prefix-caching --replicas 2 --router pack");
-    assert_contains(outcome.out, "nvidia-smi -pl 400\n");
-    assert_contains(outcome.out, "nvidia-smi -lgc 1200,1200\n");
-    assert_contains(outcome.out, "vllm serve meta-llama/");
-    assert_contains(outcome.out, "--max-num-seqs 32 \\\n");
-    assert_contains(outcome.out, "--no-enable-prefix-caching\n");
-    assert_contains(outcome.out, "# Not set by these commands: router = pack");
-    assert_contains(shell("fleetwatt tune --num-prompts 5 --vary power_cap=400 "
-                          "--model meta-llama/Llama-3.1-8B-Instruct")
-                        .out,
-                    "vllm serve meta-llama/Llama-3.1-8B-Instruct\n");
-}
-
-// Each flag becomes a line of vLLM's YAML, which is then read back.
-Test(tune, the_printed_server_is_the_one_that_was_simulated) {
-    static const char *const pools[] = {"--engine eager", "--engine own.ini",
-                                        "--no-scheduler-reserve-full-isl --max-num-seqs 7"};
-    static const char *const keys[] = {"max_num_seqs",           "max_num_batched_tokens",
-                                       "enable_prefix_caching",  "enable_chunked_prefill",
-                                       "gpu_memory_utilization", "scheduler_reserve_full_isl"};
-    scratch_file("own.ini", "[engine]\nextends = vllm\nenable_prefix_caching = false\n");
-    for (size_t i = 0; i < COUNT_OF(pools); i++) {
-        const json_t *tuned =
-            shell_json("fleetwatt tune --num-prompts 2 --vary pue=1 --format json %s", pools[i]);
-        scratch_file("commands", json_string_value(json_at(tuned, "commands")));
-        const json_t *served =
-            shell_json("awk '$1 ~ /^--/ { print substr($1, 3) \": \" ($2 ~ /^[0-9a-z]/ ? $2 : "
-                       "\"true\") }' commands >v.yaml; "
-                       "fleetwatt run --num-prompts 2 --vllm-config v.yaml --format json");
-        for (size_t key = 0; key < COUNT_OF(keys); key++)
-            cr_assert(json_equal(json_at(json_at(tuned, "settings"), keys[key]),
-                                 json_at(json_at(served, "settings"), keys[key])),
-                      "%s with %s", keys[key], pools[i]);
-    }
-    const char *tune = "fleetwatt tune --num-prompts 2 --vary pue=1";
-    assert_contains(shell("%s --engine eager", tune).out, "commands: engine = eager");
-    assert_contains(shell("%s --engine own.ini", tune).out, "commands: engine = own.ini");
-    assert_contains(shell("%s --kv-cache-tokens 8016", tune).out, "--max-model-len 8000");
-    cr_assert_null(strstr(shell("%s", tune).out, "--max-"));
-}
-
-Test(tune, the_answer_says_if_it_wins_by_turning_requests_away) {
-    const char *tune = "fleetwatt tune --request-rate 500 --num-prompts 20 --max-num-seqs 1 "
-                       "--minimize latency.ttft_ms.p99 --vary queue_timeout";
-    assert_contains(shell("%s=1ms,1h | tr '\\n' ' '", tune).out, "But it rejects 95");
-    assert_contains(shell("%s=1h | tr '\\n' ' '", tune).out, "But there the fleet is overloaded");
-}
-
 Test(tune, shows_the_nearest_miss_or_what_is_wrong) {
     const char *tune = "fleetwatt tune --num-prompts 5 --vary clock=50%,100%,70%";
     Outcome outcome = shell("%s --require 'latency.e2e_ms.mean < 1'", tune);

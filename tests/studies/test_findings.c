@@ -16,7 +16,8 @@ static Sweep sweep_of(const char *varied, size_t count, const double *energy, co
         of[METRIC_GPU_J_PER_TOKEN] = energy[i];
         of[METRIC_FACILITY_J_PER_TOKEN] = energy[i] + delay[i] / 10;
         of[METRIC_E2E_P99] = of[METRIC_E2E_MEAN] = delay[i];
-        of[METRIC_TOKEN_RATE] = 1000;
+        of[METRIC_TOKEN_RATE] = of[METRIC_OFFERED] = 1000;
+        of[METRIC_ATTAINMENT] = of[METRIC_ROW_NEXT_TRIP] = NAN;
     }
     return sweep;
 }

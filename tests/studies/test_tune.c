@@ -19,8 +19,8 @@ static bool score_toy(void *user, const size_t *points, size_t count, Score *sco
         const double batch = grid_value(&toy->grid, points[i], 3)->number;
         const double speed = fmin(clock / 2000, cbrt((cap - 100) / 600));
         const double capacity = replicas * speed * batch / (batch + 16) / (1 + batch / 1000);
-        scores[i] = (Score){fmax(0, 1 - capacity / toy->load),
-                            replicas * (toy->host_w + 600 * pow(speed, 3))};
+        scores[i] = (Score){.shortfall = fmax(0, 1 - capacity / toy->load),
+                            .objective = replicas * (toy->host_w + 600 * pow(speed, 3))};
     }
     return true;
 }
@@ -54,8 +54,8 @@ static bool score_needle(void *user, const size_t *points, size_t count, Score *
     const size_t *lucky = user;
     for (size_t i = 0; i < count; i++) {
         const size_t cost = points[i] / 30;
-        scores[i] =
-            (Score){cost >= 20 || points[i] == *lucky ? 0 : 20 - (double)cost, (double)cost};
+        scores[i] = (Score){.shortfall = cost >= 20 || points[i] == *lucky ? 0 : 20 - (double)cost,
+                            .objective = (double)cost};
     }
     return true;
 }
@@ -81,9 +81,10 @@ static Tuning tuned(const char *text, const char *const *varied, const char *req
     Tuning tuning = {.objective = {.id = METRIC_FACILITY_J_PER_TOKEN},
                      .is_exhaustive = is_exhaustive};
     Error error;
-    bool ok =
-        scenario_load_text(&scenario, "test.ini", text, &error) &&
-        bound_parse(requirement, APPEND(tuning.requirements, tuning.requirement_count), &error);
+    Bound bound = {0};
+    bool ok = scenario_load_text(&scenario, "test.ini", text, &error) &&
+              bound_parse(requirement, &bound, &error);
+    standards_add(&tuning.standards, &bound, NULL);
     for (; ok && *varied; varied++)
         ok = grid_add(&tuning.grid, &scenario, *varied, MOST_TUNED_POINTS, &error);
     cr_assert(ok && tuning_run(&tuning, &scenario, NULL, &error), "%s", error.message);
@@ -109,13 +110,13 @@ Test(grid_search, the_margin_is_the_slack_of_a_lone_request) {
     static const char *const varied[] = {"replicas=1,2", NULL};
     const char *text = "[workload]\nnum_prompts = 1\ninput_tokens = 100\noutput_tokens = 50\n";
     Tuning loose = tuned(text, varied, "latency.e2e_ms.mean < 1h", true);
-    cr_assert(loose.margin == MOST_SLOWDOWN && !loose.first_to_break);
+    cr_assert(loose.margin == MOST_SLOWDOWN && !loose.beyond_margin.flaw);
     Text limit = {0};
     text_add(&limit, "latency.e2e_ms.mean < %.9g",
              1.232 * trial_value(&loose.start, METRIC_E2E_MEAN));
     Tuning tight = tuned(text, varied, text_chars(&limit), true);
     assert_near(tight.margin, 0.23, 1e-9);
-    cr_assert_eq(tight.first_to_break, tight.requirements);
+    assert_contains(tight.beyond_margin.why, "latency.e2e_ms.mean is");
     text_free(&limit);
     tuning_free(&loose);
     tuning_free(&tight);
