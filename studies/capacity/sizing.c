@@ -6,11 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-// More requests than this at one replica would only queue for its KV cache.
+// More requests than this at one scheduler would only queue for its KV cache.
 enum { MOST_SATURATING_REQUESTS = 1024 };
 
 static int64_t least_nodes(const SimConfig *base, size_t pool) {
-    return (base->pools[pool].tensor_parallel_size - 1) / layout_gpus_per_node(base, pool) + 1;
+    return (pool_replica_gpus(&base->pools[pool]) - 1) / layout_gpus_per_node(base, pool) + 1;
 }
 
 int64_t sizing_least_nodes(const SimConfig *base) {
@@ -63,7 +63,7 @@ static double serving_gpus(const SimConfig *config, uint64_t pools) {
     int64_t gpus = 0;
     for (size_t i = 0; i < config->pool_count; i++)
         if (pools >> i & 1)
-            gpus += config->pools[i].max_replicas * config->pools[i].tensor_parallel_size;
+            gpus += config->pools[i].max_replicas * pool_replica_gpus(&config->pools[i]);
     return (double)gpus;
 }
 
@@ -100,7 +100,8 @@ void sizing_drop_row_policy(SimConfig *config) {
 }
 
 static int64_t seats(const PoolConfig *pool) {
-    return pool->max_replicas * LESSER(pool->max_num_seqs, MOST_SATURATING_REQUESTS);
+    return pool->max_replicas * pool_ranks(pool) *
+           LESSER(pool->max_num_seqs, MOST_SATURATING_REQUESTS);
 }
 
 // Workloads that share a pool fill equal parts of it.

@@ -125,10 +125,10 @@ static void add_row(const Comparison *comparison, const MetricChange *change, Me
     table_add_metric(table, id, change->paired.mean_before);
     table_add_metric(table, id, change->paired.mean_after);
     table_add_change(table, change->paired.mean_before, change->paired.mean_after);
-    if (comparison->seed_count > 1)
-        add_interval(id, &change->paired, table);
     if (comparison->draw_count)
         table_add_text(table, "%s", change_range_shown(change->relative_range).chars);
+    else if (comparison->seed_count > 1)
+        add_interval(id, &change->paired, table);
     table_add_text(table, "%s",
                    change->outcome ? outcome_names[change->outcome] : "does not apply");
 }
@@ -139,10 +139,10 @@ static void add_changes(const Comparison *comparison, size_t side, const MetricL
                                  letter_of(side).chars, comparison->sides[side].name)
                         ->table;
     table_add_columns(table, "Metric", "A", letter_of(side).chars, "change", NULL);
-    if (comparison->seed_count > 1)
-        table_add_column(table, "%g%% interval", 100 * PAIRED_CONFIDENCE);
     if (comparison->draw_count)
         table_add_column(table, "range");
+    else if (comparison->seed_count > 1)
+        table_add_column(table, "%g%% interval", 100 * PAIRED_CONFIDENCE);
     table_add_column(table, "%s is", letter_of(side).chars);
     for (size_t i = 0; i < shown->count; i++) {
         const MetricChange change = comparison_change(comparison, side, &shown->items[i]);
@@ -182,9 +182,10 @@ static void explain_method(const Comparison *comparison, Document *document) {
                      "One seed cannot tell a change from noise; give --seeds 10.");
     else
         document_add(document, BLOCK_PARAGRAPH,
-                     "Means over seeds %" PRId64 " to %" PRId64 ", paired by seed. The intervals "
+                     "Means over seeds %" PRId64 " to %" PRId64 ", paired by seed. The %s "
                      "cover the seeds' noise, and not the model's error.",
-                     first, first + (int64_t)comparison->seed_count - 1);
+                     first, first + (int64_t)comparison->seed_count - 1,
+                     comparison->draw_count ? "verdicts" : "intervals");
     if (comparison->draw_count)
         document_explain_draws(document, comparison->draw_count,
                                ", each shared by both sides of a change");

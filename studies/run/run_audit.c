@@ -31,7 +31,7 @@ static void add_pool(const PoolConfig *pool, size_t count, Document *document) {
     const Deployment *deployment = &pool->deployment;
     Text text = {0};
     text_add(&text, "%" PRId64 " x %s, %" PRId64 " to a replica; engine profile: %s",
-             pool_gpus(pool), deployment->gpu.name, pool->tensor_parallel_size,
+             pool_gpus(pool), deployment->gpu.name, pool_replica_gpus(pool),
              deployment->engine.name);
     add_fact(document, "Hardware", pool->name, count, &text);
     text_add(&text, "%s, %s weights%s", deployment->llm.name,

@@ -17,8 +17,8 @@ static void add_policy(const PolicyChoice *choice, const char *usual, const char
 static void describe_pool(const PoolConfig *pool, Text *text) {
     const Deployment *deployment = &pool->deployment;
     text_add(text, "%" PRId64 " x ", pool->replicas);
-    if (pool->tensor_parallel_size > 1)
-        text_add(text, "%" PRId64 " ", pool->tensor_parallel_size);
+    if (pool_replica_gpus(pool) > 1)
+        text_add(text, "%" PRId64 " ", pool_replica_gpus(pool));
     text_add(text, "%s, %s", deployment->gpu.name, deployment->llm.name);
     if (deployment->weight_format != FORMAT_NONE)
         text_add(text, " in %s", weight_format_names[deployment->weight_format]);

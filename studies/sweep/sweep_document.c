@@ -120,7 +120,9 @@ static void add_usual_columns(const Sweep *sweep, MetricList *metrics, Table *ta
     const bool has_slo = sweep_minimum(sweep, METRIC_ATTAINMENT, false) != NO_POINT;
     for (size_t i = 0; i < COUNT_OF(usual); i++) {
         if (sweep_minimum(sweep, usual[i].id, false) == NO_POINT ||
-            (has_slo && usual[i].id == METRIC_TOKEN_RATE))
+            (has_slo && usual[i].id == METRIC_TOKEN_RATE) ||
+            (sweep->draw_count &&
+             (usual[i].id == METRIC_TTFT_P99 || usual[i].id == METRIC_TPOT_P99)))
             continue;
         metric_list_add(metrics, (MetricPath){.id = usual[i].id});
         table_add_column(table, "%s", usual[i].heading);
@@ -130,15 +132,15 @@ static void add_usual_columns(const Sweep *sweep, MetricList *metrics, Table *ta
 static void add_figure(const Sweep *sweep, size_t point, const MetricPath *path, bool shows_range,
                        Table *table) {
     const double value = trial_metric(&sweep->points[point], path);
-    const Range range = repeats_range(&sweep->draws[point], path, value);
-    if (shows_range && !isnan(range.low))
-        table_add_shown(table, value, "%s%s", metric_in_cell(path->id, value).chars,
-                        range_beside(path->id, range).chars);
+    const RangeText range = range_shown(path->id, repeats_range(&sweep->draws[point], path, value));
+    if (shows_range && range.chars[0])
+        table_add_shown(table, value, "%s (%s)", metric_in_cell(path->id, value).chars,
+                        range.chars);
     else
         table_add_metric(table, path->id, value);
 }
 
-// Of the usual columns, only the two of energy have room for their ranges.
+// Of the usual columns, only the two of energy have room for their ranges, and the tails give way.
 static void add_table(const Sweep *sweep, const SweepView *view, const Findings *findings,
                       Document *document) {
     const char *title = view->columns.count ? "" : "J/token at the GPU and the facility";

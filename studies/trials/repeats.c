@@ -141,29 +141,26 @@ void table_add_ranges(Table *table, const MetricList *metrics, const Repeats *re
     }
 }
 
-static RangeText joined(const char *before, NumberText low, NumberText high, const char *after) {
+static RangeText joined(NumberText low, NumberText high) {
     RangeText text;
-    snprintf(text.chars, sizeof text.chars, "%.2s%s to %s%.1s", before, low.chars, high.chars,
-             after);
+    snprintf(text.chars, sizeof text.chars, "%s to %s", low.chars, high.chars);
     return text;
 }
 
-RangeText range_shown(MetricId id, Range range) {
-    return isnan(range.low)
-               ? (RangeText){""}
-               : joined("", metric_in_cell(id, range.low), metric_in_cell(id, range.high), "");
+static NumberText end_shown(MetricId id, double value) {
+    return strchr(metric_table[id].unit, '/') ? number_rounded(value, 3)
+                                              : metric_shown(id, value, 3);
 }
 
-RangeText range_beside(MetricId id, Range range) {
-    return !(range.low < range.high)
-               ? (RangeText){""}
-               : joined(" (", metric_in_cell(id, range.low), metric_in_cell(id, range.high), ")");
+RangeText range_shown(MetricId id, Range range) {
+    return range.low < range.high ? joined(end_shown(id, range.low), end_shown(id, range.high))
+                                  : (RangeText){""};
 }
 
 RangeText change_range_shown(Range range) {
     return isnan(range.low)
                ? (RangeText){""}
-               : joined("", change_shown(1, 1 + range.low), change_shown(1, 1 + range.high), "");
+               : joined(change_shown(1, 1 + range.low), change_shown(1, 1 + range.high));
 }
 
 void point_set_range(Point *point, Range range) {

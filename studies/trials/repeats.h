@@ -41,10 +41,8 @@ typedef struct {
     char chars[112];
 } RangeText;
 
-// "21 ms to 27 ms", as cells of a table would show its ends; "" if the range is NaN.
+// "21 ms to 27 ms", without a unit such as J/token; "" if the range is NaN or has no width.
 RangeText range_shown(MetricId id, Range range);
-// The same in brackets after a space, to follow a figure; "" too if its ends are equal.
-RangeText range_beside(MetricId id, Range range);
 // Of a relative change: "-12% to -9.5%".
 RangeText change_range_shown(Range range);
 void point_set_range(Point *point, Range range);

@@ -57,7 +57,7 @@ static void apply_conditions(SimConfig *config, Conditions conditions) {
     config->run.seed += conditions.seed_shift;
     for (PoolConfig *pool = config->pools; pool < config->pools + config->pool_count; pool++) {
         condition_deployment(&pool->deployment, conditions);
-        if (pool->draft.gpu.name[0])
+        if (pool_has_drafter(pool))
             condition_deployment(&pool->draft, conditions);
     }
 }

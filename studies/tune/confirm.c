@@ -64,10 +64,10 @@ typedef struct {
     Candidate *candidate;
     const size_t *numbers; // of the retrials in this round
     Judgement *judgements;
-} Round;
+} RetrialRound;
 
 static void run_retrial(void *data, size_t index) {
-    const Round *round = data;
+    const RetrialRound *round = data;
     const size_t number = round->numbers[index];
     const Conditions conditions = conditions_of(round->confirmer->tuning, number);
     const Retrial *retrials = round->candidate->retrials;
@@ -81,7 +81,7 @@ static void run_round(Confirmer *confirmer, Candidate *candidate, const size_t *
                       size_t count) {
     Judgement *judgements = NEW(Judgement, count);
     parallel_for(confirmer->parallel, count, run_retrial,
-                 &(Round){confirmer, candidate, numbers, judgements});
+                 &(RetrialRound){confirmer, candidate, numbers, judgements});
     for (size_t i = 0; i < count; i++) {
         Retrial *retrial =
             &candidate->retrials[numbers[i] < first_draw(confirmer->tuning) ? RETRIAL_SEEDS

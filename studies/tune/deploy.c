@@ -51,7 +51,7 @@ static void describe_pool(const SimConfig *config, const PoolConfig *pool, Text 
     const bool is_named = config->pool_count > 1;
     add_comment(text, "%s%s%s%" PRId64 " replica%s in all, each on %" PRId64 " x %s, with %s %s",
                 is_named ? "Pool " : "", is_named ? pool->name : "", is_named ? ": " : "",
-                pool->replicas, pool->replicas == 1 ? "" : "s", pool->tensor_parallel_size,
+                pool->replicas, pool->replicas == 1 ? "" : "s", pool_replica_gpus(pool),
                 pool->deployment.gpu.name, engine->name, engine->version);
 }
 

@@ -34,7 +34,7 @@ static Machines *find_room(MachineList *list, const SimConfig *config, size_t po
 
 static void place_pool(MachineList *list, const SimConfig *config, size_t pool) {
     const int64_t replicas = config->pools[pool].replicas,
-                  each = config->pools[pool].tensor_parallel_size;
+                  each = pool_replica_gpus(&config->pools[pool]);
     const int64_t node = layout_gpus_per_node(config, pool), fit = node / each;
     if (!fit) {
         const int64_t nodes = (each + node - 1) / node;
