@@ -10,6 +10,8 @@
     FIELD_INTEGER(Engine, #member, member, 1, 1e9, .required = true, .help = (text))
 
 const char *const engine_flags_names[] = {"vllm", "sglang", "trtllm", "none", NULL};
+const char *const prefill_first_names[] = {"never", "unless-chunked", "always", NULL};
+const char *const victim_names[] = {"newest", "least-advanced", NULL};
 
 const Field engine_fields[] = {
     FIELD_TEXT(Engine, "name", name, .unset_means = "the file's name",
@@ -42,6 +44,7 @@ const Field engine_fields[] = {
     FIELD_INTEGER(Engine, "huge_max_num_batched_tokens", huge_max_num_batched_tokens, 1, 1e9,
                   .unset_means = "large_max_num_batched_tokens",
                   .help = "The default on cards of 160 GiB or more"),
+    SCHEDULER_RULE_FIELDS(Engine),
     {0},
 };
 

@@ -1,7 +1,8 @@
-// One release of a serving engine: its costs and its scheduler's defaults.
+// One release of a serving engine: its costs and its scheduler's defaults and rules.
 #pragma once
 
 #include "models/gpu.h"
+#include "models/scheduler_rules.h"
 
 typedef enum { FLAGS_VLLM, FLAGS_SGLANG, FLAGS_TRTLLM, FLAGS_NONE } EngineFlags;
 extern const char *const engine_flags_names[];
@@ -25,6 +26,7 @@ typedef struct {
     double gpu_memory_utilization;
     int64_t max_num_seqs, max_num_batched_tokens, large_max_num_seqs, large_max_num_batched_tokens;
     int64_t huge_max_num_batched_tokens;
+    SchedulerRules rules;
 } Engine;
 
 extern const Field engine_fields[];

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "models/catalog.h"
+#include "sim/config/pool_engine.h"
 #include "sim/config/pool_memory.h"
 #include "sim/config/pool_parallel.h"
 #include "sim/config/pool_speculation.h"
@@ -11,7 +12,7 @@
 
 static bool load_deployment(PoolConfig *pool, Notes *notes, Error *error) {
     Deployment *deployment = &pool->deployment;
-    const PairNames names = {pool->gpu, pool->engine, NULL};
+    const PairNames names = {pool->gpu, pool->engine, pool->engine_version};
     if (!catalog_load_pair(&names, &deployment->gpu, &deployment->engine, notes, error))
         return false;
     if (!catalog_load_llm_noting(pool->model, &deployment->llm, notes, error))
@@ -21,6 +22,8 @@ static bool load_deployment(PoolConfig *pool, Notes *notes, Error *error) {
     deployment->tensor_parallel_size = pool->tensor_parallel_size;
     deployment->weight_format = (WeightFormat)pool->quantization;
     deployment->kv_format = pool->kv_cache_dtype;
+    deployment->sampling = pool->sampling;
+    deployment->is_eager = pool->enforce_eager == TOGGLE_ON;
     if ((deployment->weight_format != deployment->llm.format &&
          deployment->weight_format != FORMAT_NONE) ||
         deployment->kv_format == KV_FORMAT_FP8)
@@ -86,52 +89,16 @@ static void settle_dependants(PoolConfig *pool, Notes *notes) {
     depend(pool, "kv_transfer_overlap", hands_over, "true", "decode_pool", notes);
 }
 
-static bool take_engine_defaults(PoolConfig *pool, Notes *notes, Error *error) {
-    const EngineDefaults usual = engine_defaults(&pool->deployment.engine, &pool->deployment.gpu);
-    const bool is_continuous = pool->batching == BATCHING_CONTINUOUS;
-    if (!is_continuous && pool->enable_chunked_prefill == TOGGLE_ON)
-        return FAIL(error,
-                    "enable_chunked_prefill: only continuous batching splits prompts; remove "
-                    "it, or set batching = continuous");
+static void settle_engine_dependants(PoolConfig *pool, Notes *notes) {
+    const Deployment *deployment = &pool->deployment;
+    const double share =
+        engine_defaults(&deployment->engine, &deployment->gpu).gpu_memory_utilization;
     depend(pool, "max_num_batched_tokens", pool->batching != BATCHING_STATIC, "",
            "continuous or prefill-first batching", notes);
     depend(pool, "gpu_memory_utilization", pool->kv_cache_tokens == FIELD_UNSET,
-           number_exact(usual.gpu_memory_utilization).chars, "removing kv_cache_tokens", notes);
-    if (pool->max_num_seqs == FIELD_UNSET)
-        pool->max_num_seqs = usual.max_num_seqs;
-    if (pool->enable_chunked_prefill == TOGGLE_UNSET)
-        pool->enable_chunked_prefill = usual.enable_chunked_prefill && is_continuous;
-    if (pool->enable_prefix_caching == TOGGLE_UNSET)
-        pool->enable_prefix_caching = usual.enable_prefix_caching;
-    if (pool->scheduler_reserve_full_isl == TOGGLE_UNSET)
-        pool->scheduler_reserve_full_isl = usual.scheduler_reserve_full_isl;
-    return true;
-}
-
-static bool settle_token_budget(PoolConfig *pool, int64_t usual, Error *error) {
-    if (pool->batching == BATCHING_STATIC)
-        return true;
-    const bool must_hold_prompt =
-        pool->batching == BATCHING_CONTINUOUS && pool->enable_chunked_prefill == TOGGLE_OFF;
-    const int64_t least = GREATER(must_hold_prompt ? pool->max_model_len : 1, 1 + pool->drafts);
-    if (pool->max_num_batched_tokens == FIELD_UNSET)
-        pool->max_num_batched_tokens = GREATER(usual, least);
-    return pool->max_num_batched_tokens >= least ||
-           FAIL(error, "max_num_batched_tokens: %" PRId64 " cannot hold %s; give at least %" PRId64,
-                pool->max_num_batched_tokens,
-                must_hold_prompt ? "a prompt of max_model_len with chunked prefill off"
-                                 : "a token and its drafts",
-                least);
-}
-
-void pool_note_idle_seats(const PoolConfig *pool, int64_t max_num_seqs, Notes *notes) {
-    const int64_t seats = pool->max_num_batched_tokens / (1 + pool->drafts);
-    if (pool->batching != BATCHING_STATIC && pool->max_num_batched_tokens != FIELD_UNSET &&
-        max_num_seqs > seats)
-        notes_add(notes,
-                  "max_num_seqs has no effect above %" PRId64
-                  ", the most that max_num_batched_tokens can decode at once.",
-                  seats);
+           number_exact(share).chars, "removing kv_cache_tokens", notes);
+    depend(pool, "enforce_eager", deployment->engine.flags != FLAGS_NONE, "false",
+           "an engine that has CUDA graphs", notes);
 }
 
 bool pool_resolve(PoolConfig *pool, Notes *notes, Error *error) {
@@ -140,15 +107,8 @@ bool pool_resolve(PoolConfig *pool, Notes *notes, Error *error) {
         !pool_check_parallelism(pool, notes, error) || !count_replicas(pool, error) ||
         !snap_limits(pool, error))
         return false;
-    pool_note_idle_seats(pool, pool->max_num_seqs, notes);
-    if (!take_engine_defaults(pool, notes, error))
-        return false;
-    const int64_t usual_budget =
-        engine_defaults(&pool->deployment.engine, &pool->deployment.gpu).max_num_batched_tokens;
-    // Whole prompts are taken to be computed a piece at a time, so they need no more memory.
-    const bool budget_sizes_memory =
-        pool->max_num_batched_tokens != FIELD_UNSET && pool->enable_chunked_prefill == TOGGLE_ON;
-    return pool_size_cache(pool, budget_sizes_memory ? pool->max_num_batched_tokens : usual_budget,
-                           notes, error) &&
-           settle_token_budget(pool, usual_budget, error);
+    settle_engine_dependants(pool, notes);
+    return pool_take_engine_defaults(pool, error) &&
+           pool_size_cache(pool, pool_profiled_tokens(pool), notes, error) &&
+           pool_settle_batch_limits(pool, notes, error);
 }

@@ -4,7 +4,7 @@
 #include "models/deployment.h"
 #include "sim/policy.h"
 
-enum { KV_BLOCK_TOKENS = 16, MOST_REPLICAS = 1000000, MOST_SEQUENCES = 1000000 };
+enum { MOST_REPLICAS = 1000000, MOST_SEQUENCES = 1000000 };
 
 typedef enum { BATCHING_CONTINUOUS, BATCHING_STATIC, BATCHING_PREFILL_FIRST } Batching;
 typedef enum { QUEUE_FCFS, QUEUE_PRIORITY } QueueOrder;
@@ -17,24 +17,28 @@ typedef struct {
 // The cache is counted in pages, each a small share of one block of tokens over all the layers.
 typedef struct {
     int64_t pages;
-    int64_t full_pages, window_pages; // for each block of a sequence, and each within its window
-    int64_t sequence_pages;           // for each sequence, such as its recurrent state
-    int64_t edges[EDGE_COUNT];        // in tokens; 0 for one that the model lacks
-    double page_bytes;                // of the served model, on each GPU
+    int32_t block_tokens, block_shift; // the first is 1 << the second
+    int64_t full_pages, window_pages;  // for each block of a sequence, and each within its window
+    int64_t sequence_pages;            // for each sequence, such as its recurrent state
+    int64_t edges[EDGE_COUNT];         // in tokens; 0 for one that the model lacks
+    double page_bytes;                 // of the served model, on each GPU
 } KvLayout;
 
 struct PoolConfig {
     char name[NAME_SIZE];
 
     char gpu[PATH_SIZE], model[PATH_SIZE], engine[PATH_SIZE];
+    char engine_version[NAME_SIZE];
+    Sampling sampling;
+    Toggle enforce_eager;
     char vllm_config[PATH_SIZE]; // turned into other settings as it is given
     int64_t replicas, max_replicas, tensor_parallel_size, total_gpus;
     int quantization; // a WeightFormat, or FIELD_UNSET
     KvFormat kv_cache_dtype;
 
-    Batching batching;
+    int batching; // a Batching, or FIELD_UNSET
     QueueOrder scheduling_policy;
-    int64_t max_num_seqs, max_num_batched_tokens, max_model_len, kv_cache_tokens;
+    int64_t max_num_seqs, max_num_batched_tokens, max_model_len, kv_cache_tokens, block_size;
     double gpu_memory_utilization, admission_watermark;
     Toggle enable_chunked_prefill, enable_prefix_caching, scheduler_reserve_full_isl;
     int64_t max_queue_length;
@@ -60,6 +64,7 @@ struct PoolConfig {
     // Worked out by pool_resolve and config_link, but for the settings that `deployment` holds.
     Deployment deployment, draft;
     KvLayout kv;
+    char refusal[256];    // why the real engine would not start; empty if it would
     int32_t drafts;       // tokens drafted for a sequence in each step; 0 without speculation
     int32_t decode_index; // of the pool that decodes what this one prefills, or -1
     bool only_decodes;    // another pool's decode_pool
@@ -100,8 +105,12 @@ static inline int64_t pool_replica_gpus(const PoolConfig *pool) {
     return pool->tensor_parallel_size * pool_ranks(pool) * pool->deployment.pipeline_parallel_size;
 }
 
-static inline int64_t kv_blocks_for(int64_t tokens) {
-    return (int64_t)((uint64_t)(tokens + KV_BLOCK_TOKENS - 1) / KV_BLOCK_TOKENS);
+static inline int64_t kv_blocks_for(const KvLayout *kv, int64_t tokens) {
+    return (tokens + kv->block_tokens - 1) >> kv->block_shift;
+}
+
+static inline int32_t kv_whole_blocks(const KvLayout *kv, int32_t tokens) {
+    return tokens >> kv->block_shift;
 }
 
 static inline bool pool_speculates(const PoolConfig *pool) {
@@ -121,6 +130,6 @@ static inline int64_t kv_block_pages(const KvLayout *kv) {
 // For one sequence.
 static inline int64_t kv_pages_for(const KvLayout *kv, int64_t tokens) {
     const int64_t window = kv->edges[EDGE_WINDOW];
-    return kv->sequence_pages + kv->full_pages * kv_blocks_for(tokens) +
-           kv->window_pages * kv_blocks_for(tokens < window ? tokens : window);
+    return kv->sequence_pages + kv->full_pages * kv_blocks_for(kv, tokens) +
+           kv->window_pages * kv_blocks_for(kv, tokens < window ? tokens : window);
 }

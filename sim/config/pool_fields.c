@@ -14,6 +14,13 @@ const Field pool_fields[] = {
                .help = "A name from `list models`, its hub id, a model file or a config.json"),
     FIELD_PATH(PoolConfig, "engine", engine, .fallback = "vllm",
                .help = "A name from `list engines`, or an engine file"),
+    FIELD_TEXT(PoolConfig, "engine_version", engine_version,
+               .unset_means = "the newest that we know",
+               .help = "A release such as 0.15.1, which brings its defaults, rules and costs"),
+    FIELD_CHOICE(PoolConfig, "sampling", sampling, sampling_names, .fallback = "random",
+                 .help = "How each token is picked: at temperature 0, above it, or with top-p too"),
+    FIELD_CHOICE(PoolConfig, "enforce_eager", enforce_eager, toggle_names, .unset_means = "false",
+                 .help = "Run without CUDA graphs, which frees memory and slows small batches"),
     FIELD_PATH(
         PoolConfig, "vllm_config", vllm_config,
         .help = "Takes settings from the YAML of `vllm serve --config`; those given beside it win"),
@@ -43,9 +50,9 @@ const Field pool_fields[] = {
     FIELD_AMOUNT(PoolConfig, "clock", clock, UNIT_MHZ, 1, 1e5, .unset_means = "no lock",
                  .help = "A clock lock, as `nvidia-smi -lgc`; a share is of the top clock"),
 
-    FIELD_CHOICE(PoolConfig, "batching", batching, batching_names, .fallback = "continuous",
-                 .help = "Join at any step, join only an empty batch, or pause decoding to prefill "
-                         "whole prompts"),
+    FIELD_CHOICE(PoolConfig, "batching", batching, batching_names, .unset_means = ENGINES,
+                 .help =
+                     "Join at any step, join only an empty batch, or pause decoding to prefill"),
     FIELD_INTEGER(PoolConfig, "max_num_seqs", max_num_seqs, 1, MOST_SEQUENCES,
                   .unset_means = ENGINES,
                   .help = "The most requests that a replica, or each of its ranks, runs at once"),
@@ -57,10 +64,13 @@ const Field pool_fields[] = {
     FIELD_NUMBER(PoolConfig, "gpu_memory_utilization", gpu_memory_utilization, UNIT_FRACTION, 0.01,
                  1, .unset_means = ENGINES,
                  .help = "The share of memory for weights, activations and KV"),
-    FIELD_INTEGER(PoolConfig, "kv_cache_tokens", kv_cache_tokens, 2 * KV_BLOCK_TOKENS, 1e10,
-                  .unset_means = "sized from memory",
-                  .help = "The KV capacity of each replica, or of each of its ranks; one block of "
-                          "16 is reserved"),
+    FIELD_INTEGER(
+        PoolConfig, "kv_cache_tokens", kv_cache_tokens, 32, 1e10,
+        .unset_means = "sized from memory",
+        .help = "The KV capacity of each replica, or of each of its ranks; one block is reserved"),
+    FIELD_INTEGER(PoolConfig, "block_size", block_size, 1, 256,
+                  .unset_means = "the engine's, for the model's attention",
+                  .help = "Tokens in a block of the KV cache: a power of two"),
     FIELD_CHOICE(PoolConfig, "enable_chunked_prefill", enable_chunked_prefill, toggle_names,
                  .unset_means = ENGINES, .help = "Split prompts across steps"),
     FIELD_CHOICE(PoolConfig, "enable_prefix_caching", enable_prefix_caching, toggle_names,
@@ -69,7 +79,7 @@ const Field pool_fields[] = {
                  .unset_means = ENGINES,
                  .help = "Admit a request only if its whole prompt fits the cache"),
     FIELD_NUMBER(PoolConfig, "admission_watermark", admission_watermark, UNIT_FRACTION, 0, 0.9,
-                 .fallback = "0",
+                 .unset_means = ENGINES,
                  .help =
                      "The share of the KV cache that admission leaves free for running requests"),
     FIELD_CHOICE(PoolConfig, "scheduling_policy", scheduling_policy, queue_order_names,

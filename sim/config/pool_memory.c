@@ -1,6 +1,7 @@
 #include "sim/config/pool_memory.h"
 
 #include "base/memory.h"
+#include "sim/config/pool_engine.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -16,7 +17,7 @@ static MemoryBudget budget_at(const PoolConfig *pool, int64_t cards, int64_t ste
         Deployment part = i ? pool->draft : pool->deployment;
         part.tensor_parallel_size = cards;
         budget.weights += deployment_weight_bytes(&part);
-        budget.per_block += KV_BLOCK_TOKENS * deployment_kv_bytes_per_token(&part);
+        budget.per_block += (double)pool->block_size * deployment_kv_bytes_per_token(&part);
         const CacheSizes cache = deployment_cache_sizes(&part);
         budget.per_sequence += cache.fixed_bytes + cache.state_bytes * (1 + pool->drafts);
         budget.overhead = fmax(budget.overhead, deployment_overhead_bytes(&part, step_tokens));
@@ -30,7 +31,7 @@ static double blocks_in(MemoryBudget budget) {
 
 // One block is reserved, and drafts are given room before they are accepted.
 static int64_t blocks_set_aside(const PoolConfig *pool) {
-    return 1 + (pool->drafts ? kv_blocks_for(pool->drafts) + 1 : 0);
+    return 1 + (pool->drafts ? (pool->drafts - 1) / pool->block_size + 2 : 0);
 }
 
 // Whether there is room for one short sequence.
@@ -104,41 +105,73 @@ static bool settle_length(PoolConfig *pool, int64_t pages, Notes *notes, Error *
 }
 
 // A layer has many pages in a block, so that layers of differing sizes come to whole numbers.
-static KvLayout layout_of(const Deployment *deployment, MemoryBudget budget) {
+static KvLayout layout_of(const PoolConfig *pool, MemoryBudget budget) {
+    const Deployment *deployment = &pool->deployment;
     enum { PAGES_PER_LAYER = 64 };
     const CacheSizes cache = deployment_cache_sizes(deployment);
     const double token_bytes = cache.token_bytes + cache.window_token_bytes;
     const double pages = PAGES_PER_LAYER * (double)llm_attention_layers(&deployment->llm);
-    KvLayout kv = {.window_pages = llround(pages * cache.window_token_bytes / token_bytes),
+    KvLayout kv = {.block_tokens = (int32_t)pool->block_size,
+                   .block_shift = __builtin_ctzll((uint64_t)pool->block_size),
+                   .window_pages = llround(pages * cache.window_token_bytes / token_bytes),
                    .sequence_pages = llround(pages * budget.per_sequence / budget.per_block),
-                   .page_bytes = KV_BLOCK_TOKENS * token_bytes / pages};
+                   .page_bytes = (double)pool->block_size * token_bytes / pages};
     kv.full_pages = (int64_t)pages - kv.window_pages;
     for (int edge = 0; edge < EDGE_COUNT; edge++)
         kv.edges[edge] = layer_edge_tokens(&deployment->llm, (ContextEdge)edge);
     return kv;
 }
 
+// What the card could hold if the engine needed nothing for itself.
+static MemoryBudget without_overhead(const PoolConfig *pool, MemoryBudget budget) {
+    budget.available = pool->deployment.gpu.memory_bytes * fmin(pool->gpu_memory_utilization, 1);
+    budget.overhead = 0;
+    return budget;
+}
+
+// Where only the engine's own needs leave too little room, the run goes ahead, with a warning.
+static int64_t blocks_from_memory(PoolConfig *pool, MemoryBudget budget, Notes *notes) {
+    const double room = blocks_in(budget), most = blocks_in(without_overhead(pool, budget));
+    if (!fits(pool, budget)) {
+        pool_refuse(pool, notes, "its activations and buffers leave no memory for the KV cache");
+        return (int64_t)fmin(most, 1e9);
+    }
+    const double needed = (double)blocks_set_aside(pool) +
+                          ceil((double)kv_pages_for(&pool->kv, GREATER(pool->max_model_len, 1)) /
+                               (double)kv_block_pages(&pool->kv));
+    if (needed <= room || needed > most)
+        return (int64_t)fmin(room, 1e9);
+    pool_refuse(pool, notes, "the KV cache holds about %s tokens, less than max_model_len",
+                number_count(room * (double)pool->block_size).chars);
+    return (int64_t)needed;
+}
+
+static int64_t blocks_as_given(PoolConfig *pool, MemoryBudget budget, Notes *notes) {
+    const int64_t blocks = pool->kv_cache_tokens / pool->block_size;
+    if ((double)blocks > blocks_in(budget))
+        notes_add(notes, "kv_cache_tokens is more than the card's memory holds, which is about %s.",
+                  number_count(fmax(blocks_in(budget), 0) * (double)pool->block_size).chars);
+    if ((double)blocks > blocks_in(without_overhead(pool, budget)))
+        pool_refuse(pool, notes, "it would run out of memory for kv_cache_tokens");
+    return blocks;
+}
+
 bool pool_size_cache(PoolConfig *pool, int64_t step_tokens, Notes *notes, Error *error) {
     const MemoryBudget budget = budget_at(pool, pool->tensor_parallel_size, step_tokens);
-    const double room = blocks_in(budget);
     const int64_t set_aside = blocks_set_aside(pool);
-    if (!fits(pool, budget))
+    if (!fits(pool, without_overhead(pool, budget)))
         return fail_to_fit(pool, step_tokens, error);
-    int64_t blocks = (int64_t)fmin(room, 1e9);
-    if (pool->kv_cache_tokens != FIELD_UNSET) {
-        if (pool->kv_cache_tokens / KV_BLOCK_TOKENS > blocks)
-            notes_add(notes,
-                      "kv_cache_tokens is more than the card's memory holds, which is about %s.",
-                      number_count(room * KV_BLOCK_TOKENS).chars);
-        blocks = pool->kv_cache_tokens / KV_BLOCK_TOKENS;
-    }
-    pool->kv = layout_of(&pool->deployment, budget);
+    pool->kv = layout_of(pool, budget);
+    const int64_t blocks = pool->kv_cache_tokens == FIELD_UNSET
+                               ? blocks_from_memory(pool, budget, notes)
+                               : blocks_as_given(pool, budget, notes);
     const int64_t block_pages = kv_block_pages(&pool->kv);
     const int64_t least = set_aside + 1 + (pool->kv.sequence_pages + block_pages - 1) / block_pages;
     if (blocks < least)
         return FAIL(error, "kv_cache_tokens: too few to hold %s; give at least %" PRId64,
-                    pool->kv.sequence_pages ? "one sequence's state" : "drafts",
-                    least * KV_BLOCK_TOKENS);
+                    pool->kv.sequence_pages ? "one sequence's state"
+                                            : "a block beside those set aside",
+                    least * pool->block_size);
     pool->kv.pages = (blocks - 1) * block_pages;
     return settle_length(pool, (blocks - set_aside) * block_pages, notes, error);
 }

@@ -2,25 +2,41 @@
 
 #include "base/memory.h"
 
-enum { POSITION_MASK = KV_BLOCK_TOKENS - 1 };
+#include <stdlib.h>
 
-static void contexts_add(Contexts *contexts, const Sequence *sequence, int32_t sign) {
+// Positions are summed in runs of a fixed length, which the compiler turns into vector code.
+enum { POSITIONS_AT_ONCE = 16 };
+
+Batch batch_new(const KvLayout *kv) {
+    const size_t positions = (size_t)GREATER(kv->block_tokens, POSITIONS_AT_ONCE);
+    Batch batch = {.kv = *kv, .cache.block_shift = kv->block_shift};
+    batch.contexts.by_position = NEW(int32_t, positions);
+    for (int edge = 0; edge < EDGE_COUNT; edge++)
+        batch.edge_contexts[edge].by_position = kv->edges[edge] ? NEW(int32_t, positions) : NULL;
+    return batch;
+}
+
+static void contexts_add(const KvLayout *kv, Contexts *contexts, const Sequence *sequence,
+                         int32_t sign) {
     const int64_t at_zero = sequence->computed - sequence->joined_at;
     contexts->sum_at_zero += sign * at_zero;
     contexts->count += sign;
-    contexts->by_position[(uint64_t)at_zero & POSITION_MASK] += sign;
+    contexts->by_position[at_zero & (kv->block_tokens - 1)] += sign;
 }
 
 static int64_t contexts_sum(const Contexts *contexts, int64_t progress) {
     return contexts->sum_at_zero + contexts->count * progress;
 }
 
-static int64_t contexts_blocks(const Contexts *contexts, int64_t progress) {
+static int64_t contexts_blocks(const KvLayout *kv, const Contexts *contexts, int64_t progress) {
+    const uint32_t mask = (uint32_t)kv->block_tokens - 1;
     uint32_t unused_slots = 0;
-    for (uint32_t position = 0; position < KV_BLOCK_TOKENS; position++)
-        unused_slots += (uint32_t)contexts->by_position[position] *
-                        (-(position + (uint32_t)progress) & POSITION_MASK);
-    return kv_blocks_for(contexts_sum(contexts, progress) + unused_slots);
+    for (uint32_t first = 0; first <= mask; first += POSITIONS_AT_ONCE) {
+        const int32_t *counts = contexts->by_position + first;
+        for (uint32_t i = 0; i < POSITIONS_AT_ONCE; i++)
+            unused_slots += (uint32_t)counts[i] * (-(first + i + (uint32_t)progress) & mask);
+    }
+    return kv_blocks_for(kv, contexts_sum(contexts, progress) + unused_slots);
 }
 
 static int64_t decoders_past(const Batch *batch, ContextEdge edge) {
@@ -46,16 +62,18 @@ int64_t batch_pages(const Batch *batch, int64_t ahead) {
     const KvLayout *kv = &batch->kv;
     const int64_t progress = batch->progress + ahead;
     const int64_t pages =
-        steady_pages(batch) + kv->full_pages * contexts_blocks(&batch->contexts, progress);
+        steady_pages(batch) + kv->full_pages * contexts_blocks(kv, &batch->contexts, progress);
     if (!kv->window_pages)
         return pages;
-    return pages + kv->window_pages *
-                       (contexts_blocks(&batch->edge_contexts[EDGE_WINDOW], progress) +
-                        decoders_past(batch, EDGE_WINDOW) * kv_blocks_for(kv->edges[EDGE_WINDOW]));
+    return pages +
+           kv->window_pages *
+               (contexts_blocks(kv, &batch->edge_contexts[EDGE_WINDOW], progress) +
+                decoders_past(batch, EDGE_WINDOW) * kv_blocks_for(kv, kv->edges[EDGE_WINDOW]));
 }
 
 bool batch_fits(const Batch *batch, int64_t ahead, int64_t pages) {
-    const int64_t most_blocks = kv_blocks_for(batch_context(batch, ahead + POSITION_MASK));
+    const int64_t most_blocks =
+        kv_blocks_for(&batch->kv, batch_context(batch, ahead + batch->kv.block_tokens - 1));
     return steady_pages(batch) + kv_block_pages(&batch->kv) * most_blocks <= pages ||
            batch_pages(batch, ahead) <= pages;
 }
@@ -94,7 +112,7 @@ static int64_t follow_edges(Batch *batch, Sequence *sequence) {
         const int64_t reached_at = sequence->joined_at + batch->kv.edges[edge] - sequence->computed;
         const bool is_open = reached_at > batch->progress;
         if (is_open != (sequence->open_edges >> edge & 1)) {
-            contexts_add(&batch->edge_contexts[edge], sequence, is_open ? 1 : -1);
+            contexts_add(&batch->kv, &batch->edge_contexts[edge], sequence, is_open ? 1 : -1);
             sequence->open_edges ^= (uint8_t)(1 << edge);
         }
         milestone = is_open ? LESSER(milestone, reached_at) : milestone;
@@ -109,7 +127,7 @@ void batch_add_decoder(Batch *batch, Sequence *sequence, Priority rank) {
     sequence->active_j -= batch->j_per_decoder;
     sequence->open_edges = 0;
     list_append(&batch->decoding[rank], sequence);
-    contexts_add(&batch->contexts, sequence, 1);
+    contexts_add(&batch->kv, &batch->contexts, sequence, 1);
     heap_push(&batch->milestones, follow_edges(batch, sequence), sequence);
 }
 
@@ -119,10 +137,10 @@ void batch_remove_decoder(Batch *batch, Sequence *sequence, Priority rank) {
     else
         heap_remove(&batch->milestones, sequence);
     list_remove(&batch->decoding[rank], sequence);
-    contexts_add(&batch->contexts, sequence, -1);
+    contexts_add(&batch->kv, &batch->contexts, sequence, -1);
     for (int edge = 0; sequence->open_edges && edge < EDGE_COUNT; edge++)
         if (sequence->open_edges >> edge & 1)
-            contexts_add(&batch->edge_contexts[edge], sequence, -1);
+            contexts_add(&batch->kv, &batch->edge_contexts[edge], sequence, -1);
     const int32_t gained = (int32_t)(batch->progress - sequence->joined_at);
     sequence->computed += gained;
     sequence->generated += gained;
@@ -150,7 +168,7 @@ void batch_evict(Batch *batch, int64_t ahead) {
 void batch_release(Batch *batch, Sequence *sequence, bool shares_prefix) {
     const int32_t valid = LESSER(sequence->computed, sequence_known_tokens(sequence));
     if (shares_prefix)
-        prefix_cache_hold(&batch->cache, sequence, valid / KV_BLOCK_TOKENS);
+        prefix_cache_hold(&batch->cache, sequence, kv_whole_blocks(&batch->kv, valid));
     // The end of a sequence is freed first.
     if (batch->cache.idle_blocks)
         prefix_cache_release_unnamed(&batch->cache,
@@ -161,6 +179,9 @@ void batch_release(Batch *batch, Sequence *sequence, bool shares_prefix) {
 }
 
 void batch_free(Batch *batch) {
+    free(batch->contexts.by_position);
+    for (int edge = 0; edge < EDGE_COUNT; edge++)
+        free(batch->edge_contexts[edge].by_position);
     heap_free(&batch->milestones);
     prefix_cache_free(&batch->cache);
 }

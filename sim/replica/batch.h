@@ -22,7 +22,7 @@
 typedef struct {
     int64_t sum_at_zero;
     int32_t count;
-    int32_t by_position[KV_BLOCK_TOKENS];
+    int32_t *by_position;
 } Contexts;
 
 typedef struct {
@@ -39,12 +39,18 @@ typedef struct {
     PrefixCache cache;
 } Batch;
 
+Batch batch_new(const KvLayout *kv);
+
 static inline int32_t batch_decoders(const Batch *batch) {
     return batch->contexts.count;
 }
 
 static inline int32_t batch_size(const Batch *batch) {
     return batch->contexts.count + batch->prefilling_count;
+}
+
+static inline int64_t batch_generated(const Batch *batch, const Sequence *decoder) {
+    return decoder->generated + batch->progress - decoder->joined_at;
 }
 
 // Each of these looks `ahead` tokens past the present progress.

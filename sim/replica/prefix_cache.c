@@ -10,7 +10,6 @@
 
 #include "base/hot_path.h"
 #include "base/memory.h"
-#include "sim/config/pool_config.h"
 
 #include <stdlib.h>
 
@@ -25,13 +24,15 @@ struct CachedSpan {
     uint32_t older, newer; // in the ring of idle spans; `newer` also links the unused places
 };
 
-static int32_t start_block(const Prefix *prefix, size_t index) {
-    return index ? (int32_t)((uint32_t)prefix->spans[index - 1].end_token / KV_BLOCK_TOKENS) : 0;
+static int32_t start_block(const PrefixCache *cache, const Prefix *prefix, size_t index) {
+    return index ? prefix->spans[index - 1].end_token >> cache->block_shift : 0;
 }
 
 // The blocks of the span that lie within the first `blocks`.
-static int32_t blocks_within(const Prefix *prefix, size_t index, int32_t blocks) {
-    return LESSER(start_block(prefix, index + 1), blocks) - start_block(prefix, index);
+static int32_t blocks_within(const PrefixCache *cache, const Prefix *prefix, size_t index,
+                             int32_t blocks) {
+    return LESSER(start_block(cache, prefix, index + 1), blocks) -
+           start_block(cache, prefix, index);
 }
 
 // Never 0.
@@ -41,8 +42,8 @@ static uint64_t join_key(uint64_t id, uint64_t number) {
 }
 
 // The same id at another place in a prompt names other blocks.
-static uint64_t key_of(const Prefix *prefix, size_t index) {
-    return join_key(prefix->spans[index].id, (uint64_t)start_block(prefix, index));
+static uint64_t key_of(const PrefixCache *cache, const Prefix *prefix, size_t index) {
+    return join_key(prefix->spans[index].id, (uint64_t)start_block(cache, prefix, index));
 }
 
 static uint64_t later_key(uint32_t parent, uint64_t key) {
@@ -120,10 +121,10 @@ PrefixHit prefix_cache_find(const PrefixCache *cache, const Prefix *prefix, int3
     PrefixHit hit = {0};
     uint32_t place = ROOT;
     for (size_t i = 0; cache->spans && i < prefix->count && hit.blocks < most_blocks; i++) {
-        const int32_t wanted = blocks_within(prefix, i, most_blocks);
+        const int32_t wanted = blocks_within(cache, prefix, i, most_blocks);
         if (wanted <= 0)
             continue;
-        if (!(place = find_child(cache, place, key_of(prefix, i))))
+        if (!(place = find_child(cache, place, key_of(cache, prefix, i))))
             break;
         const CachedSpan *span = &cache->spans[place];
         const int32_t found = (int32_t)LESSER(span->blocks, wanted);
@@ -153,9 +154,9 @@ static void add_holder(PrefixCache *cache, CachedSpan *span) {
 // Adds the prefix's spans from `index` on below `place`, and gives the last.
 static uint32_t add_path(PrefixCache *cache, uint32_t place, const Prefix *prefix, size_t index,
                          int32_t blocks) {
-    for (int32_t start = start_block(prefix, index), end = 0; start < blocks;
+    for (int32_t start = start_block(cache, prefix, index), end = 0; start < blocks;
          start = end, index++) {
-        end = LESSER(start_block(prefix, index + 1), blocks);
+        end = LESSER(start_block(cache, prefix, index + 1), blocks);
         if (end == start)
             continue;
         place = add_child(cache, place, join_key(prefix->spans[index].id, (uint64_t)start));
@@ -166,11 +167,11 @@ static uint32_t add_path(PrefixCache *cache, uint32_t place, const Prefix *prefi
 }
 
 // The span that holds this block.
-static size_t span_with(const Prefix *prefix, int32_t block) {
+static size_t span_with(const PrefixCache *cache, const Prefix *prefix, int32_t block) {
     size_t low = 0;
     for (size_t high = block ? prefix->count - 1 : 0; low < high;) {
         const size_t middle = (low + high + 1) / 2;
-        if (start_block(prefix, middle) <= block)
+        if (start_block(cache, prefix, middle) <= block)
             low = middle;
         else
             high = middle - 1;
@@ -182,22 +183,23 @@ OUT_OF_LINE HOT_PATH void prefix_cache_hold(PrefixCache *cache, Sequence *sequen
                                             int32_t blocks) {
     const Prefix *prefix = sequence->request.prefix;
     const int32_t held = sequence->held_blocks;
-    blocks = LESSER(blocks, start_block(prefix, prefix->count));
+    blocks = LESSER(blocks, start_block(cache, prefix, prefix->count));
     if (blocks <= held)
         return;
     if (!cache->spans)
         add_places(cache);
     uint32_t place = sequence->last_held_span;
     int64_t pinned = 0;
-    for (size_t index = span_with(prefix, held); start_block(prefix, index) < blocks; index++) {
-        const int32_t inside = blocks_within(prefix, index, blocks);
+    for (size_t index = span_with(cache, prefix, held); start_block(cache, prefix, index) < blocks;
+         index++) {
+        const int32_t inside = blocks_within(cache, prefix, index, blocks);
         if (inside <= 0)
             continue;
-        if (start_block(prefix, index) >= held) {
-            const uint32_t child = find_child(cache, place, key_of(prefix, index));
+        if (start_block(cache, prefix, index) >= held) {
+            const uint32_t child = find_child(cache, place, key_of(cache, prefix, index));
             if (!child) {
                 place = add_path(cache, place, prefix, index, blocks);
-                pinned += blocks - start_block(prefix, index);
+                pinned += blocks - start_block(cache, prefix, index);
                 break;
             }
             add_holder(cache, &cache->spans[place = child]);
@@ -256,5 +258,5 @@ void prefix_cache_trim(PrefixCache *cache, int64_t idle_blocks) {
 void prefix_cache_free(PrefixCache *cache) {
     id_map_free(&cache->later_children);
     free(cache->spans);
-    *cache = (PrefixCache){0};
+    *cache = (PrefixCache){.block_shift = cache->block_shift};
 }

@@ -7,8 +7,9 @@
 
 typedef struct CachedSpan CachedSpan;
 
-// Starts zeroed.
+// Starts zeroed, but for its block size.
 typedef struct {
+    int32_t block_shift;  // a block holds 1 << this tokens
     CachedSpan *spans;    // the first is the tree's root, and joins the ends of the idle ring
     IdMap later_children; // the places of spans that are not their parent's `child`
     size_t span_count;

@@ -7,7 +7,8 @@
 void rank_init(Rank *rank, const ReplicaSpec *spec, Logbook *log) {
     *rank = (Rank){.spec = spec,
                    .log = log,
-                   .batch.kv = spec->config->kv,
+                   .batch = batch_new(&spec->config->kv),
+                   .reserve = reserve_new(spec->config),
                    .decoders_by_share = NEW(int32_t, (size_t)log->share_count)};
 }
 

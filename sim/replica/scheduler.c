@@ -1,5 +1,6 @@
 #include "sim/replica/scheduler.h"
 
+#include "base/hot_path.h"
 #include "base/memory.h"
 #include "sim/replica/chunk.h"
 
@@ -55,14 +56,30 @@ void scheduler_stop_decoding(Rank *rank, Sequence *sequence) {
 
 void scheduler_release(Rank *rank, Sequence *sequence) {
     batch_release(&rank->batch, sequence, shares_prefix(rank, sequence));
+    if (rank->reserve.is_kept)
+        reserve_count(&rank->reserve, sequence, -1);
 }
 
-// The victim is the sequence of the lowest priority that was admitted last.
+// The one with the fewest output tokens; of those, the longest prompt, and then the newest.
+static Sequence *least_advanced(const Batch *batch, const SequenceList *decoders) {
+    Sequence *least = decoders->last;
+    for (Sequence *each = least; each; each = each->previous) {
+        const int64_t lead = batch_generated(batch, each) - batch_generated(batch, least);
+        if (lead < 0 || (!lead && each->request.input_tokens > least->request.input_tokens))
+            least = each;
+    }
+    return least;
+}
+
+// The victim has the lowest priority there is. An unfinished prompt goes before a decoder.
 static void preempt_one(Rank *rank) {
     Batch *batch = &rank->batch;
     Sequence *partial = batch->prefilling.last;
-    Sequence *victim = batch->decoding[PRIORITY_LOW].last ? batch->decoding[PRIORITY_LOW].last
-                                                          : batch->decoding[PRIORITY_HIGH].last;
+    const SequenceList *decoders =
+        &batch->decoding[batch->decoding[PRIORITY_LOW].last ? PRIORITY_LOW : PRIORITY_HIGH];
+    Sequence *victim = rank->spec->config->deployment.engine.rules.victim == VICTIM_NEWEST
+                           ? decoders->last
+                           : least_advanced(batch, decoders);
     if (partial && (!victim || priority_of(rank, partial) >= priority_of(rank, victim))) {
         victim = partial;
         batch_remove_prefilling(batch, victim);
@@ -82,7 +99,7 @@ static void preempt_one(Rank *rank) {
 static bool serve_running(Plan *plan) {
     Batch *batch = &plan->rank->batch;
     Sequence *partial = batch->prefilling.first;
-    if (plan->config->batching == BATCHING_CONTINUOUS)
+    if (!plan->rank->spec->prefills_first)
         plan->tokens -= (int64_t)batch_decoders(batch) * plan->lookahead;
     if (partial) {
         batch_set_grant(batch, partial, (int32_t)LESSER(tokens_to_compute(partial), plan->tokens));
@@ -91,27 +108,30 @@ static bool serve_running(Plan *plan) {
     bool has_preempted = false;
     for (; !batch_fits(batch, plan->lookahead, batch->kv.pages); has_preempted = true)
         preempt_one(plan->rank);
+    if (has_preempted)
+        reserve_after_preemption(&plan->rank->reserve, batch, plan->rank->decode_steps);
     return !has_preempted;
 }
 
 static void share_scheduled_blocks(Rank *rank, Sequence *sequence) {
     if (shares_prefix(rank, sequence))
         prefix_cache_hold(&rank->batch.cache, sequence,
-                          (sequence->computed + sequence->grant) / KV_BLOCK_TOKENS);
+                          kv_whole_blocks(&rank->batch.kv, sequence->computed + sequence->grant));
 }
 
 static PrefixHit look_up(const Plan *plan, const Sequence *sequence) {
     if (plan->config->enable_prefix_caching != TOGGLE_ON || sequence->brings_kv)
         return (PrefixHit){0};
     // The last token is always computed, since its output is needed.
-    const int32_t most_blocks = (sequence_known_tokens(sequence) - 1) / KV_BLOCK_TOKENS;
+    const KvLayout *kv = &plan->rank->batch.kv;
+    const int32_t most_blocks = kv_whole_blocks(kv, sequence_known_tokens(sequence) - 1);
     PrefixHit hit = {0};
     if (sequence->request.prefix) {
         batch_evict(&plan->rank->batch, plan->lookahead);
         hit = prefix_cache_find(&plan->rank->batch.cache, sequence->request.prefix, most_blocks);
     }
     const int32_t stated =
-        sequence->preemptions ? 0 : sequence->request.cached_tokens / KV_BLOCK_TOKENS;
+        sequence->preemptions ? 0 : kv_whole_blocks(kv, sequence->request.cached_tokens);
     hit.blocks = GREATER(hit.blocks, LESSER(stated, most_blocks));
     return hit;
 }
@@ -120,32 +140,55 @@ static PrefixHit look_up(const Plan *plan, const Sequence *sequence) {
 static int32_t first_grant(const Plan *plan, int32_t wanted) {
     if (plan->config->enable_chunked_prefill == TOGGLE_ON)
         return (int32_t)LESSER(wanted, plan->tokens);
-    const bool goes_alone =
-        plan->config->batching == BATCHING_PREFILL_FIRST && !plan->rank->batch.prefilling_count;
+    const bool goes_alone = plan->rank->spec->may_overrun && !plan->rank->batch.prefilling_count;
     return wanted <= plan->tokens || goes_alone ? wanted : 0;
 }
 
-static bool has_room(const Plan *plan, int64_t tokens, PrefixHit hit) {
+static bool has_room(const Plan *plan, int64_t tokens, PrefixHit hit, int64_t reserved_pages) {
     const Batch *batch = &plan->rank->batch;
     const int64_t needed =
         kv_pages_for(&batch->kv, tokens) - batch->kv.full_pages * hit.pinned_blocks;
     const int64_t kept_free = batch_size(batch) ? plan->rank->spec->watermark_pages : 0;
-    return batch_fits(batch, plan->lookahead, batch->kv.pages - needed - kept_free);
+    return batch_fits(batch, plan->lookahead,
+                      batch->kv.pages - needed - kept_free - reserved_pages);
+}
+
+// At a steady share, the batch and its reserve together only grow, so a request that must wait now
+// must wait until the batch changes. While the share falls, any step may let it in.
+OUT_OF_LINE static bool has_room_for_replies(Plan *plan, const Sequence *sequence, PrefixHit hit) {
+    const Rank *rank = plan->rank;
+    const Reserve *reserve = &rank->reserve;
+    const KvLayout *kv = &rank->batch.kv;
+    const int64_t saved_pages = kv->full_pages * rank->batch.cache.saved_blocks;
+    if (reserve_surely_fits(reserve, sequence,
+                            kv->pages + saved_pages - rank->spec->watermark_pages))
+        return true;
+    const int64_t tokens = reserve_newcomer_tokens(reserve, sequence);
+    if (!has_room(plan, tokens, hit, 0))
+        return false;
+    plan->may_repeat &= !reserve_is_falling(reserve, rank->decode_steps);
+    return has_room(plan, tokens, hit, reserve_pages(reserve, &rank->batch, rank->decode_steps));
 }
 
 static bool try_to_admit(Plan *plan, Sequence *sequence, Ticks now) {
     const PrefixHit hit = look_up(plan, sequence);
     const int32_t known = sequence_known_tokens(sequence);
-    const int32_t computed = GREATER(sequence->computed, hit.blocks * KV_BLOCK_TOKENS);
+    const int32_t computed =
+        GREATER(sequence->computed, hit.blocks * plan->rank->batch.kv.block_tokens);
     const int32_t grant = first_grant(plan, known - computed);
     const bool needs_all = plan->config->scheduler_reserve_full_isl == TOGGLE_ON;
-    if (!grant || !has_room(plan, needs_all ? known : computed + grant, hit)) {
+    Reserve *reserve = &plan->rank->reserve;
+    if (!grant ||
+        !(reserve->is_kept ? has_room_for_replies(plan, sequence, hit)
+                           : has_room(plan, needs_all ? known : computed + grant, hit, 0))) {
         // Idle cached blocks count towards the hit, and any step may evict them. The request would
         // then ask for a different amount, so it has to be tried again at each step.
         plan->may_repeat &= hit.blocks == hit.pinned_blocks;
         return false;
     }
     scheduler_withdraw(plan->rank, sequence);
+    if (reserve->is_kept)
+        reserve_count(reserve, sequence, 1);
     if (sequence->first_scheduled == NOT_YET) {
         sequence->first_scheduled = now;
         sequence->cached = computed;
@@ -187,7 +230,7 @@ static void add_chunk(Rank *rank, const Sequence *sequence) {
 static void describe_step(Rank *rank, int32_t lookahead) {
     const Batch *batch = &rank->batch;
     const Pricing *pricing = &rank->spec->pricing;
-    if (rank->spec->config->batching == BATCHING_PREFILL_FIRST && batch->prefilling_count) {
+    if (rank->spec->prefills_first && batch->prefilling_count) {
         pricing_decode_step(pricing, 0, 0, &rank->step);
     } else {
         pricing_decode_step(pricing, batch_decoders(batch), batch_context(batch, lookahead),
@@ -229,8 +272,10 @@ int64_t scheduler_plan(Rank *rank, const BatchLimits *limits, Ticks now) {
         share_scheduled_blocks(rank, batch->prefilling.first);
     if (rank->requests > batch_size(batch) && (kept_all || !batch_size(batch)))
         admit_waiting(&plan, now);
-    if (!batch_size(batch))
+    if (!batch_size(batch)) {
+        reserve_restart(&rank->reserve, rank->decode_steps);
         return 0;
+    }
     describe_step(rank, plan.lookahead);
     const bool repeats = plan.may_repeat && kept_all && !batch->prefilling_count;
     return repeats ? steps_until_decision(batch) : 1;

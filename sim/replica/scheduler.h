@@ -1,4 +1,4 @@
-// Which sequences the next step serves: vLLM's V1 scheduler, and its alternatives.
+// Which sequences the next step serves: vLLM's V1 scheduler, with switches for other engines.
 //
 //     waiting ---admit---> prefilling ---first token---> decoding ---last token---> gone
 //        ^                     |                            |
@@ -11,9 +11,13 @@
 //    and goes to the front of the queue.
 // 3. Unless one was preempted, queued requests are admitted in order, until one finds no seat, no
 //    tokens or no room in the cache.
+//
+// The switches are in models/scheduler_rules.h. Under prefill-first batching the decoders sit out
+// any step that holds a prompt. Round 2 may instead pick the sequence with the fewest output
+// tokens, and round 3 may keep room for the replies to come (reserve.h).
 #pragma once
 
-#include "sim/replica/batch.h"
+#include "sim/replica/reserve.h"
 #include "sim/replica/spec.h"
 
 // One scheduler, with its queues and its KV cache.
@@ -23,6 +27,7 @@ typedef struct {
     int32_t requests; // queued plus running
     Step step;        // as last planned
     Batch batch;
+    Reserve reserve;
 
     // By priority. Those that have run before, here or in a prefill pool, go first.
     SequenceList resuming[PRIORITY_COUNT], waiting[PRIORITY_COUNT];

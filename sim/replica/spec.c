@@ -2,6 +2,7 @@
 
 #include "base/hot_path.h"
 #include "base/memory.h"
+#include "sim/config/pool_engine.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -11,8 +12,12 @@ static Ticks ticks_or_zero(double seconds) {
 }
 
 void spec_init(ReplicaSpec *spec, const PoolConfig *config, bool may_leap) {
+    const bool is_prefill_first = config->batching == BATCHING_PREFILL_FIRST;
     *spec = (ReplicaSpec){
         .config = config,
+        // In a decode pool a newcomer brings its KV, and nobody need pause for it.
+        .prefills_first = is_prefill_first && !config->only_decodes,
+        .may_overrun = is_prefill_first || config->deployment.engine.rules.long_prompts_overrun,
         .leaps = may_leap && !config->drafts,
         .watermark_pages = (int64_t)(config->admission_watermark * (double)config->kv.pages),
         .accepted_drafts = pool_tokens_per_step(config) - 1,
@@ -34,13 +39,12 @@ void spec_free(ReplicaSpec *spec) {
     free(spec->round_parts);
 }
 
-// No more run than the token budget could decode at once, so a decoder is never skipped.
 BatchLimits spec_batch_limits(const ReplicaSpec *spec, int64_t max_num_seqs) {
     const PoolConfig *config = spec->config;
     const int64_t tokens = config->batching == BATCHING_STATIC
                                ? INT64_MAX
                                : config->max_num_batched_tokens * spec->pricing.stages;
-    return (BatchLimits){LESSER(max_num_seqs, tokens / (1 + config->drafts)), tokens};
+    return (BatchLimits){LESSER(max_num_seqs, pool_most_seats(config)), tokens};
 }
 
 Logbook logbook_new(int32_t share_count) {

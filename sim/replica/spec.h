@@ -10,6 +10,7 @@ typedef struct {
     int32_t lane_count, rank_count;
     int64_t lane_gpus;
     bool leaps;
+    bool prefills_first, may_overrun; // the token budget, with a step's first prompt
     int64_t watermark_pages;
     double accepted_drafts; // expected in each step
     Ticks governor_delay, idle_timeout, queue_timeout;

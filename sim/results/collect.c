@@ -125,7 +125,8 @@ static void set_pool_metrics(const Recorder *recorder, size_t first, size_t end,
     const Pool *pool = &recorder->fleet->pools[first];
     const double break_even_s = pool_unload_break_even_s(pool);
     of[METRIC_KV_CAPACITY] = (double)(pool->config->kv.pages * pool_ranks(pool->config)) /
-                             (double)kv_block_pages(&pool->config->kv) * KV_BLOCK_TOKENS;
+                             (double)kv_block_pages(&pool->config->kv) *
+                             pool->config->kv.block_tokens;
     of[METRIC_WEIGHTS] = pool_weight_bytes(pool->config) / 1e9;
     of[METRIC_BREAK_EVEN] = isfinite(break_even_s) ? break_even_s : NAN;
 }

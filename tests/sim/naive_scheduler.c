@@ -51,6 +51,7 @@ typedef struct {
     Block blocks[NAIVE_MOST_BLOCKS];
     List free_blocks; // the least recently used first
     Ticks now;
+    double reserve;
     NaiveTotals totals;
 } Server;
 
@@ -123,7 +124,26 @@ static bool is_less_urgent(const Server *server, int32_t a, int32_t b) {
     return gap ? gap > 0 : a > b;
 }
 
-static int32_t choose_victim(const Server *server) {
+static bool is_less_advanced(const Server *server, const Job *a, const Job *b) {
+    if (server->rules->by_priority && a->request->priority != b->request->priority)
+        return a->request->priority > b->request->priority;
+    if (a->is_prompt != b->is_prompt)
+        return a->is_prompt;
+    return a->generated != b->generated ? a->generated < b->generated
+                                        : a->request->input >= b->request->input;
+}
+
+static int32_t least_advanced(Server *server) {
+    int32_t least = 0;
+    for (int32_t i = 1; i < server->running.count; i++)
+        if (is_less_advanced(server, running_job(server, i), running_job(server, least)))
+            least = i;
+    return server->running.items[least];
+}
+
+static int32_t choose_victim(Server *server) {
+    if (server->rules->retracts_least_advanced)
+        return least_advanced(server);
     int32_t victim = server->running.items[server->running.count - 1];
     for (int32_t i = 0; server->rules->by_priority && i < server->running.count; i++)
         if (is_less_urgent(server, server->running.items[i], victim))
@@ -149,6 +169,18 @@ static int32_t blocks_wanted(Server *server) {
     return blocks;
 }
 
+// After a preemption: the share of their replies that the rest will have in 20 more steps.
+static void estimate_reserve(Server *server) {
+    double soon = 0, in_all = 0;
+    for (int32_t i = 0; i < server->running.count; i++) {
+        const Job *job = running_job(server, i);
+        soon += job->is_prompt ? 0 : job->generated + 20;
+        in_all += job->is_prompt ? 0 : job->request->output;
+    }
+    if (server->rules->reserve_decay > 0)
+        server->reserve = fmax(fmin(soon / in_all, 1), server->rules->least_reserve);
+}
+
 // Gives the budget that is left, or 0 after a preemption, since such a step admits nobody.
 static int32_t serve_running(Server *server) {
     int32_t budget = server->rules->token_budget;
@@ -158,8 +190,10 @@ static int32_t serve_running(Server *server) {
         if (job->is_prompt || !server->rules->prefills_first)
             budget -= job->grant;
     }
-    for (; blocks_wanted(server) > server->free_blocks.count; budget = 0)
+    for (; blocks_wanted(server) > server->free_blocks.count; budget = 0) {
         preempt(server, choose_victim(server));
+        estimate_reserve(server);
+    }
     for (int32_t i = 0; i < server->running.count; i++)
         allocate(server, running_job(server, i));
     return budget;
@@ -167,9 +201,13 @@ static int32_t serve_running(Server *server) {
 
 static int32_t first_in_line(const Server *server) {
     int32_t first = server->waiting.items[0];
-    for (int32_t i = 0; server->rules->by_priority && i < server->waiting.count; i++)
-        if (is_less_urgent(server, first, server->waiting.items[i]))
-            first = server->waiting.items[i];
+    for (int32_t i = 0; server->rules->by_priority && i < server->waiting.count; i++) {
+        const int32_t other = server->waiting.items[i];
+        if (server->rules->retracts_least_advanced
+                ? server->jobs[other].request->priority < server->jobs[first].request->priority
+                : is_less_urgent(server, first, other))
+            first = other;
+    }
     return first;
 }
 
@@ -180,8 +218,25 @@ static bool holds_a_prompt(Server *server) {
     return false;
 }
 
+// A request's known tokens, and a share of those that it may yet compute. The last token of a reply
+// is never computed.
+static int32_t expected_tokens(const Server *server, const Job *job, double share) {
+    const int32_t more = job->request->output - job->generated - 1;
+    return known_tokens(job) + (int32_t)(share * LESSER(more, server->rules->reserve_tokens));
+}
+
+static int32_t reserved_blocks(Server *server) {
+    int32_t blocks = 0;
+    for (int32_t i = 0; server->rules->reserve > 0 && i < server->running.count; i++) {
+        const Job *job = running_job(server, i);
+        const double share = job->is_prompt ? 1 : server->reserve;
+        blocks += blocks_for(server, expected_tokens(server, job, share)) - job->blocks.count;
+    }
+    return blocks;
+}
+
 static bool has_room(Server *server, int32_t tokens, const List *hits) {
-    int32_t needed = blocks_for(server, tokens);
+    int32_t needed = blocks_for(server, tokens) + reserved_blocks(server);
     for (int32_t i = 0; i < hits->count; i++)
         needed -= server->blocks[hits->items[i]].users > 0;
     const double kept_free =
@@ -197,9 +252,11 @@ static int32_t admit(Server *server, int32_t index, int32_t budget) {
     find_cached_blocks(server, job, &hits);
     const int32_t cached = hits.count * rules->block_size, gap = known_tokens(job) - cached;
     const int32_t grant = rules->chunks ? LESSER(gap, budget) : gap;
-    const bool may_overrun = rules->prefills_first && !holds_a_prompt(server);
-    if ((grant > budget && !may_overrun) ||
-        !has_room(server, cached + (rules->needs_whole_prompt ? gap : grant), &hits))
+    const bool may_overrun =
+        (rules->prefills_first || rules->may_overrun) && !holds_a_prompt(server);
+    const int32_t tokens = rules->reserve > 0 ? expected_tokens(server, job, 1)
+                                              : cached + (rules->needs_whole_prompt ? gap : grant);
+    if ((grant > budget && !may_overrun) || !has_room(server, tokens, &hits))
         return 0;
     discard(&server->waiting, index);
     append(&server->running, index);
@@ -367,10 +424,20 @@ static void receive_until(Server *server, Ticks time) {
     time_out(server, time);
 }
 
+static void decay_reserve(Server *server) {
+    bool decodes = false;
+    for (int32_t i = 0; i < server->running.count; i++)
+        decodes |= running_job(server, i)->grant && !running_job(server, i)->is_prompt;
+    if (decodes)
+        server->reserve =
+            fmax(server->reserve - server->rules->reserve_decay, server->rules->least_reserve);
+}
+
 static void take_step(Server *server) {
     const Bill bill = price_step(server);
     const int32_t used = server->rules->blocks - server->free_blocks.count;
     server->totals.peak_blocks = GREATER(server->totals.peak_blocks, used);
+    decay_reserve(server);
     server->now += bill.ticks;
     receive_until(server, server->now - 1);
     count_step(server, &bill);
@@ -381,6 +448,7 @@ static void rest_until(Server *server, Ticks time) {
     server->totals.gpu_j +=
         gpu_idle_w(server->gpu, server->gpu->max_clock_mhz) * ticks_to_s(time - server->now);
     server->now = time;
+    server->reserve = server->rules->reserve;
 }
 
 NaiveTotals naive_serve(const Deployment *deployment, const NaiveRules *rules,
@@ -390,6 +458,7 @@ NaiveTotals naive_serve(const Deployment *deployment, const NaiveRules *rules,
     server->gpu = &deployment->gpu;
     server->model = step_model_new(deployment);
     server->count = count;
+    server->reserve = rules->reserve;
     for (int32_t i = 0; i < count; i++) {
         requests[i].first_scheduled = requests[i].first_token = requests[i].last_token = -1;
         server->jobs[i].request = &requests[i];

@@ -1,6 +1,6 @@
-// A second opinion on sim/: one replica, written the slow and obvious way from vLLM's rules. It has
-// a list of running requests, a list of waiting ones, a record for every KV block, and a loop that
-// takes one step at a time and tries every clock. It shares only models/ with the simulator.
+// A second opinion on sim/: one replica, written the slow and obvious way from engines' rules. It
+// has a list of running requests, a list of waiting ones, a record for every KV block, and a loop
+// that takes one step at a time and tries every clock. It shares only models/ with the simulator.
 #pragma once
 
 #include "base/ticks.h"
@@ -14,7 +14,13 @@ typedef struct {
     bool chunks, caches_prefixes, needs_whole_prompt, by_priority;
     bool prefills_first; // prompts share no step with decoding
     bool drains_first;   // static batching: only an empty batch admits
+    bool may_overrun;    // a step's first prompt may be longer than the budget
+    bool retracts_least_advanced;
     double watermark;
+    // The share of what running requests may yet generate that admission keeps room for. It falls
+    // by `reserve_decay` in each step that decodes, to `least_reserve`.
+    double reserve, least_reserve, reserve_decay;
+    int32_t reserve_tokens;   // the most that are counted of one reply
     int32_t max_queue_length; // -1 for no limit
     Ticks queue_timeout;      // 0 for none
     double cap_w;

@@ -61,6 +61,7 @@ static void add_scheduler(const Dice *dice) {
           "enable_chunked_prefill=true+max_num_batched_tokens=24|enable_chunked_prefill=true+max_"
           "num_batched_tokens=256");
     maybe(dice, 0.6, "scheduler_reserve_full_isl=true|scheduler_reserve_full_isl=false");
+    maybe(dice, 0.3, "block_size=1|block_size=8|block_size=32|block_size=256");
     maybe(dice, 0.2, "admission_watermark=0.1");
     maybe(dice, 0.4, "scheduling_policy=priority");
     maybe(dice, 0.25, "max_queue_length=2|queue_timeout=150ms|queue_timeout=1s+max_queue_length=9");
@@ -90,7 +91,7 @@ static void add_power(const Dice *dice) {
 
 static void add_pool(const Dice *dice, const char *name, bool may_scale, bool may_draft) {
     text_add(dice->text, "[pool %s]\nmax_replicas = 3\ncold_start = 0.7\n", name);
-    pick(dice, "gpu=h100-sxm|gpu=a100-sxm|gpu=b200+engine=eager|gpu=h200-sxm+tensor_parallel_size="
+    pick(dice, "gpu=h100-sxm|gpu=a100-sxm|gpu=b200|gpu=h200-sxm+tensor_parallel_size="
                "2|gpu=h100-sxm+total_gpus=5+replicas=1");
     if (!strstr(strrchr(text_chars(dice->text), '['), "\nreplicas"))
         pick(dice, "replicas=1|replicas=2|replicas=3");
@@ -100,6 +101,10 @@ static void add_pool(const Dice *dice, const char *name, bool may_scale, bool ma
               "parallel=true");
         maybe(dice, 0.25, "pipeline_parallel_size=2|pipeline_parallel_size=3");
     }
+    maybe(dice, 0.65,
+          "engine=eager|engine=sglang|engine=sglang+engine_version=0.5.9|engine=trtllm|"
+          "engine=vllm-v0|engine_version=0.15.1+enforce_eager=true");
+    maybe(dice, 0.2, "sampling=greedy|sampling=top-p");
     maybe(dice, 0.2, "quantization=fp8|quantization=int4");
     if (may_draft)
         maybe(dice, 0.2,

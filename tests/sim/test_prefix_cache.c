@@ -6,7 +6,7 @@
 #include "traces/row.h"
 
 // Prompts are paths in a tree of three branches at each of four levels, with two blocks to a span.
-enum { LEVELS = 4, SPAN_BLOCKS = 2, NODES = 121, SEQUENCES = 5 };
+enum { BLOCK_SHIFT = 4, LEVELS = 4, SPAN_BLOCKS = 2, NODES = 121, SEQUENCES = 5 };
 
 // A list with a row for each block, and no tree.
 typedef struct {
@@ -26,7 +26,7 @@ static Prefix *random_prompt(uint64_t bits) {
     Prefix *prefix = NULL;
     for (uint64_t level = 1, node = 0; level <= LEVELS; level++, bits /= 3) {
         node = 3 * node + 1 + bits % 3;
-        prefix = prefix_add(prefix, node, (int64_t)level * SPAN_BLOCKS * KV_BLOCK_TOKENS);
+        prefix = prefix_add(prefix, node, (int64_t)level * SPAN_BLOCKS << BLOCK_SHIFT);
     }
     return prefix;
 }
@@ -57,7 +57,7 @@ static void check_hit(const PrefixCache *cache, const Sequence *sequence) {
 }
 
 Test(prefix_cache, agrees_with_a_list_of_blocks_under_random_use) {
-    PrefixCache cache = {0};
+    PrefixCache cache = {.block_shift = BLOCK_SHIFT};
     Sequence sequences[SEQUENCES] = {0};
     int64_t clock = 0;
     for (uint64_t turn = 1; turn < 4000; turn++) {

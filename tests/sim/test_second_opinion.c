@@ -7,13 +7,13 @@
 
 #include <stdlib.h>
 
-enum { REQUESTS = 40, TICKS_PER_MS = TICKS_PER_S / 1000 };
+enum { REQUESTS = 40, RESERVE_STEPS = 80, TICKS_PER_MS = TICKS_PER_S / 1000 };
 
 typedef struct {
     NaiveRules rules;
     NaiveRequest requests[REQUESTS];
     NaiveTotals totals;
-    const char *settings, *trace;
+    const char *settings, *engine, *trace;
 } Match;
 
 static int32_t between(const gsl_rng *rng, int32_t least, int32_t most) {
@@ -24,22 +24,38 @@ static bool one_in(const gsl_rng *rng, int32_t count) {
     return between(rng, 1, count) == 1;
 }
 
+// None, whole replies, or a share that falls in RESERVE_STEPS.
+static void draw_reserve(const gsl_rng *rng, NaiveRules *rules) {
+    rules->retracts_least_advanced = one_in(rng, 3);
+    rules->reserve_tokens = one_in(rng, 3) ? 30 : 1000;
+    if (one_in(rng, 6)) {
+        rules->reserve = rules->least_reserve = 1;
+    } else if (one_in(rng, 3)) {
+        rules->reserve = 0.6875;
+        rules->least_reserve = 0.0625;
+        rules->reserve_decay = (rules->reserve - rules->least_reserve) / RESERVE_STEPS;
+    }
+}
+
 static NaiveRules draw_rules(const gsl_rng *rng) {
-    NaiveRules rules = {.block_size = 16};
+    NaiveRules rules = {.block_size = one_in(rng, 2) ? 16 : 1 << between(rng, 0, 6)};
     rules.max_model_len = between(rng, 500, 700);
-    const int32_t cache_tokens = one_in(rng, 4) ? 2000 : between(rng, 720, 1400);
+    const int32_t cache_tokens = one_in(rng, 4) ? 2000 : between(rng, 770, 1400);
     rules.blocks = cache_tokens / rules.block_size;
     rules.max_num_seqs = one_in(rng, 2) ? between(rng, 1, 6) : 24;
     rules.drains_first = one_in(rng, 10);
     rules.prefills_first = !rules.drains_first && one_in(rng, 4);
-    rules.chunks = !rules.drains_first && !rules.prefills_first && !one_in(rng, 5);
-    rules.token_budget = rules.drains_first                     ? INT32_MAX
-                         : rules.chunks || rules.prefills_first ? between(rng, 24, 300)
-                                                                : rules.max_model_len;
+    rules.chunks = !rules.drains_first && !one_in(rng, rules.prefills_first ? 2 : 4);
+    rules.may_overrun = one_in(rng, 2);
+    rules.token_budget = rules.drains_first ? INT32_MAX
+                         : rules.chunks || rules.prefills_first || rules.may_overrun
+                             ? between(rng, 24, 300)
+                             : rules.max_model_len;
     rules.caches_prefixes = !one_in(rng, 3);
     rules.needs_whole_prompt = one_in(rng, 2);
     rules.by_priority = one_in(rng, 3);
     rules.watermark = one_in(rng, 5) ? 0.125 : 0;
+    draw_reserve(rng, &rules);
     rules.max_queue_length = one_in(rng, 5) ? between(rng, 0, 6) : -1;
     rules.queue_timeout = one_in(rng, 5) ? (Ticks)between(rng, 20, 900) * TICKS_PER_MS : 0;
     rules.cap_w = one_in(rng, 2) ? between(rng, 200, 600) : 700;
@@ -76,11 +92,21 @@ static const char *truth(bool value) {
     return value ? "true" : "false";
 }
 
+static char *engine_of(const NaiveRules *rules) {
+    return text_format("[engine]\nextends=vllm\npreempts=%s\nlong_prompts_overrun=%s\n"
+                       "reply_reserve=%g\nleast_reply_reserve=%g\nreply_reserve_steps=%d\n"
+                       "reply_reserve_tokens=%d\n",
+                       rules->retracts_least_advanced ? "least-advanced" : "newest",
+                       truth(rules->may_overrun), rules->reserve, rules->least_reserve,
+                       RESERVE_STEPS, rules->reserve_tokens);
+}
+
 static char *settings_of(const NaiveRules *rules) {
     Text text = {0};
     text_add(&text, "[pool]\ngpu=h100-sxm\npower_cap=%gW\n", rules->cap_w);
     text_add(&text, "max_num_seqs=%d\nmax_model_len=%d\nkv_cache_tokens=%d\n", rules->max_num_seqs,
              rules->max_model_len, (rules->blocks + 1) * rules->block_size);
+    text_add(&text, "block_size=%d\n", rules->block_size);
     text_add(&text, "batching=%s\n",
              rules->drains_first     ? "static"
              : rules->prefills_first ? "prefill-first"
@@ -116,8 +142,8 @@ static char *trace_of(const NaiveRequest *requests) {
 static void agree(const Match *match, const char *what, int index, double simulated, double naive,
                   double tolerance) {
     if (!(fabs(simulated - naive) <= tolerance))
-        cr_assert_fail("%s (%d) is %.15g, and naively %.15g, for:\n%s\n%s", what, index, simulated,
-                       naive, match->settings, match->trace);
+        cr_assert_fail("%s (%d) is %.15g, and naively %.15g, for:\n%s\n%s\n%s", what, index,
+                       simulated, naive, match->settings, match->engine, match->trace);
 }
 
 static void compare_requests(const Match *match, const Recording *run) {
@@ -168,9 +194,11 @@ static Match play_match(uint64_t seed) {
     Match match = {.rules = draw_rules(rng)};
     draw_requests(rng, match.requests);
     match.settings = keep(settings_of(&match.rules));
+    match.engine = keep(engine_of(&match.rules));
     match.trace = keep(trace_of(match.requests));
-    const Recording *run = record(NULL, "[workload]\ntrace=%s\n%s",
-                                  scratch_file("requests.csv", match.trace), match.settings);
+    const Recording *run =
+        record(NULL, "[workload]\ntrace=%s\n%sengine=%s", scratch_file("requests.csv", match.trace),
+               match.settings, scratch_file("engine.ini", match.engine));
     // Requests that end in one step free their blocks in no set order, which now and then decides
     // whose prefix is evicted first. That order is all that the naive scheduler is told.
     for (int i = 0; i < REQUESTS; i++)
@@ -185,7 +213,7 @@ static Match play_match(uint64_t seed) {
 Test(second_opinion, every_request_fares_as_under_the_naive_scheduler) {
     const char *wanted = getenv("FLEETWATT_SCENARIOS");
     int64_t fates[NAIVE_TIMED_OUT + 1] = {0}, preemptions = 0, hits = 0, capped = 0;
-    for (uint64_t seed = 1; seed <= (wanted ? strtoull(wanted, NULL, 10) : 200); seed++) {
+    for (uint64_t seed = 1; seed <= (wanted ? strtoull(wanted, NULL, 10) : 300); seed++) {
         const Match match = play_match(seed);
         capped += match.totals.capped_s > 0;
         for (int i = 0; i < REQUESTS; i++) {

@@ -1,0 +1,160 @@
+// Each engine's defaults and rules, on cases small enough to follow. test_second_opinion.c tries
+// the rules in every combination.
+#include "base/memory.h"
+#include "tests/support/runs.h"
+
+static const PoolConfig *resolved(const char *settings) {
+    return record("0,10,2", "[pool]\n%s", settings)->run.config.pools;
+}
+
+Test(engines, a_version_brings_its_defaults_and_the_run_names_it) {
+    const PoolConfig *older = resolved("engine_version=0.15.1");
+    cr_assert_str_eq(older->engine_version, "0.15.1");
+    cr_assert(older->gpu_memory_utilization == 0.9 && !older->scheduler_reserve_full_isl);
+    const PoolConfig *newer = resolved("engine_version=0.22.1");
+    cr_assert(newer->gpu_memory_utilization == 0.92 && newer->scheduler_reserve_full_isl);
+    const PoolConfig *newest = resolved("");
+    cr_assert_str_not_empty(newest->engine_version);
+    const Recording *unknown = record("0,10,2", "[pool]\nengine_version=7.0");
+    cr_assert_str_eq(unknown->run.config.pools->engine_version, newest->engine_version);
+    assert_contains(remarks(unknown), "the nearest");
+    assert_contains(refusal("0,10,2", "[pool]\nengine_version=latest"), "engine_version");
+}
+
+Test(engines, blocks_follow_the_engine_and_the_attention) {
+    const char *latent = "model=deepseek-v3\ngpu=h200-sxm\ntensor_parallel_size=8\n";
+    cr_assert_eq(resolved("")->block_size, 16);
+    cr_assert_eq(resolved("engine=sglang")->block_size, 1);
+    cr_assert_eq(resolved("engine=trtllm")->block_size, 32);
+    cr_assert_eq(resolved(latent)->block_size, 64);
+    cr_assert_eq(resolved(keep(text_format("%skv_cache_tokens=100", latent)))->block_size, 16);
+    assert_contains(refusal("0,10,2", "[pool]\nblock_size=48"), "power of two");
+}
+
+// 130 tokens are shared, and the second prompt's last token is always computed.
+Test(engines, only_whole_blocks_of_a_prefix_are_reused) {
+    const int sizes[] = {1, 16, 256}, cached[] = {130, 128, 0};
+    const char *trace = scratch_file(
+        "shared.csv",
+        "arrival_s,input_tokens,output_tokens,prefix_spans\n0,300,2,a:130\n1,300,2,a:130\n");
+    for (size_t i = 0; i < COUNT_OF(sizes); i++)
+        cr_assert_eq(
+            metric(record(NULL, "[workload]\ntrace=%s\n[pool]\nblock_size=%d", trace, sizes[i]),
+                   "tokens.cached"),
+            cached[i]);
+}
+
+Test(engines, default_batch_limits_are_cut_to_each_other) {
+    cr_assert_eq(resolved("max_num_batched_tokens=100")->max_num_seqs, 100);
+    cr_assert_eq(resolved("max_num_seqs=2\nmax_model_len=500")->max_num_batched_tokens, 1000);
+    cr_assert_eq(resolved("max_num_seqs=2\nkv_cache_tokens=416")->max_num_batched_tokens, 800);
+    cr_assert_eq(resolved("engine=sglang\nspeculative_model=llama-3.2-1b")->max_num_seqs, 48);
+}
+
+Test(engines, v0_pauses_decoding_for_prompts_unless_it_chunks_them) {
+    cr_assert_eq(resolved("engine=vllm-v0")->batching, BATCHING_CONTINUOUS);
+    const PoolConfig *whole =
+        resolved("engine=vllm-v0\nenable_chunked_prefill=false\nmax_model_len=9000");
+    cr_assert(whole->batching == BATCHING_PREFILL_FIRST && whole->max_num_batched_tokens == 9000);
+    cr_assert_str_empty(whole->refusal);
+}
+
+Test(engines, sglang_runs_every_chunk_of_a_prompt_before_it_decodes_again) {
+    const Recording *run =
+        record("0,10,400\n0.1,5000,1", "[pool]\nengine=sglang\nmax_num_batched_tokens=500");
+    const Record *late = &run->records[1];
+    const double prefill_ms = 1e3 * ticks_to_s(late->first_token - late->first_scheduled);
+    cr_assert_gt(metric(run, "latency.itl_ms.max"), prefill_ms);
+    const Recording *whole = record("0,10,400\n0.1,5000,1", "[pool]\nengine=sglang");
+    cr_assert_gt(prefill_ms, metric(whole, "latency.ttft_ms.max"));
+}
+
+Test(engines, sglangs_budget_does_not_limit_its_decoders) {
+    const Recording *run = record(NULL, "[workload]\ninput_tokens=4\noutput_tokens=500\n"
+                                        "request_rate=inf\nnum_prompts=40\n"
+                                        "[pool]\nengine=sglang\nmax_num_batched_tokens=16");
+    cr_assert_gt(metric(run, "batch.mean"), 35);
+}
+
+// The cache holds 1,500 tokens. At first the running request claims 100 + 0.7 x 1,000 of them,
+// which leaves room for 600 but not for 910. After n steps it claims 100 + n + (0.7 - n / 997) x
+// (1,000 - n), which is never under 670.
+Test(engines, sglang_keeps_room_for_a_share_of_each_reply) {
+    const char *pool = "[pool]\nengine=sglang\nkv_cache_tokens=1501";
+    const Recording *small = record("0,100,1000\n0.001,590,10", "%s", pool);
+    cr_assert_eq(small->records[1].first_scheduled, small->records[0].first_token);
+    const Recording *large = record("0,100,1000\n0.001,900,10", "%s", pool);
+    cr_assert_eq(large->records[1].first_scheduled, large->records[0].end);
+}
+
+Test(engines, trtllm_waits_where_vllm_preempts) {
+    const char *trace = "0,400,200\n0,400,200";
+    cr_assert_eq(metric(record(trace, "[pool]\nkv_cache_tokens=1024"), "requests.preemptions"), 1);
+    const Recording *run = record(trace, "[pool]\nengine=trtllm\nkv_cache_tokens=1024");
+    cr_assert_eq(metric(run, "requests.preemptions"), 0);
+    cr_assert_eq(run->records[1].first_scheduled, run->records[0].end);
+}
+
+Test(engines, trtllm_never_preempts_even_with_drafts_and_shared_prefixes) {
+    const char *extras[] = {"", "speculative_model=llama-3.2-1b", "model=gemma-3-12b"};
+    for (size_t i = 0; i < COUNT_OF(extras); i++) {
+        const Recording *run = record(
+            NULL,
+            "[workload]\ninput_tokens=uniform(300 900)\noutput_tokens=uniform(1 900)\n"
+            "shared_prefix_tokens=200\nshared_prefix_groups=3\nrequest_rate=inf\nnum_prompts=200\n"
+            "[pool]\nengine=trtllm\nkv_cache_tokens=6000\n%s",
+            extras[i]);
+        cr_assert_eq(metric(run, "requests.preemptions"), 0, "%s", extras[i]);
+        cr_assert_gt(metric(run, "kv.peak_fraction"), 0.85);
+    }
+}
+
+Test(engines, a_decode_pool_does_not_pause_for_a_request_that_brings_its_kv) {
+    const char *format = "[pool]\nengine=sglang\n[pool front]\ndecode_pool=back\n[pool back]\n%s";
+    const char *trace = "0,100,300\n0.2,100,20\n0.4,100,20";
+    cr_assert_eq(record(trace, format, "replicas=1")->records[0].end,
+                 record(trace, format, "batching=continuous")->records[0].end);
+}
+
+Test(engines, what_vllm_would_not_start_with_still_runs_and_gives_the_reason) {
+    static const struct {
+        const char *settings, *reason;
+    } cases[] = {
+        {"max_num_seqs=512\nmax_num_batched_tokens=256", "must be at least max_num_seqs (512)"},
+        {"gpu=a100-sxm\nmax_num_seqs=4096", "max_num_batched_tokens (2048)"},
+        {"batching=prefill-first\nmax_num_batched_tokens=300", "must be at least max_model_len"},
+        {"gpu_memory_utilization=1", "less memory is free"},
+        {"kv_cache_tokens=5000000", "out of memory"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const Recording *run = record("0,10,2", "[pool]\n%s", cases[i].settings);
+        assert_contains(run->run.config.pools->refusal, cases[i].reason);
+        assert_contains(remarks(run), "vllm would refuse to start");
+        assert_contains(remarks(run), cases[i].reason);
+    }
+    cr_assert_str_empty(resolved("max_num_seqs=256\nmax_num_batched_tokens=256")->refusal);
+    cr_assert_str_empty(resolved("batching=prefill-first")->refusal);
+    cr_assert_str_empty(
+        resolved("engine=sglang\nmax_num_seqs=512\nmax_num_batched_tokens=256")->refusal);
+}
+
+// The weights take 16.06 GB, and 1,000 tokens of KV cache 0.13 GB.
+Test(engines, a_fit_that_only_the_engines_own_memory_spoils_is_a_refusal_and_no_error) {
+    const char *engine = scratch_file("engine.ini", "[engine]\nextends=vllm\nreserved_memory=4GB");
+    const char *format = "[pool]\nengine=%s\ngpu=%s\ngpu_memory_utilization=0.5\nmax_model_len=%d";
+    const char *small = scratch_file("small.ini", "[gpu]\nextends=h100-sxm\nmemory=36GB");
+    assert_contains(record("0,10,2", format, engine, small, 1000)->run.config.pools->refusal,
+                    "no memory for the KV cache");
+    const char *larger = scratch_file("larger.ini", "[gpu]\nextends=h100-sxm\nmemory=56GB");
+    const Recording *run = record("0,79000,2", format, engine, larger, 80000);
+    assert_contains(run->run.config.pools->refusal, "less than max_model_len");
+    cr_assert_eq(metric(run, "kv.capacity_tokens"), 80000);
+    assert_contains(refusal("0,10,2", format, engine, larger, 100000), "holds no request");
+}
+
+Test(engines, eager_and_sampling_reach_the_deployment) {
+    const Deployment *deployment = &resolved("enforce_eager=true\nsampling=top-p")->deployment;
+    cr_assert(deployment->is_eager && deployment->sampling == SAMPLING_TOP_P);
+    assert_contains(remarks(record("0,10,2", "[pool]\nengine=eager\nenforce_eager=true")),
+                    "enforce_eager has no effect");
+}
