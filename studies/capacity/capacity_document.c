@@ -121,6 +121,8 @@ static void describe_criteria(const Criteria *criteria, Text *text) {
         bound_describe(&criteria->standards.requirements[i].bound, text);
     }
     text_add(text, " and the breaker neither trips nor keeps heating");
+    if (criteria->seeds > 1)
+        text_add(text, ", in each of %" PRId64 " seeds", criteria->seeds);
     if (criteria->burst_s > 0 && isinf(criteria->burst_load))
         text_add(text, "; and that it holds with every node saturated for %g s", criteria->burst_s);
     else if (criteria->burst_s > 0)
@@ -128,8 +130,6 @@ static void describe_criteria(const Criteria *criteria, Text *text) {
                  criteria->burst_s);
     else
         text_add(text, "; no burst was tried");
-    if (criteria->seeds > 1)
-        text_add(text, ", in each of %" PRId64 " seeds", criteria->seeds);
     text_add(text, ".");
 }
 

@@ -35,15 +35,17 @@ static bool bounds_attainment(const Bound *bound) {
     return !bound->is_ratio && bound->metric.id == METRIC_ATTAINMENT;
 }
 
+static bool bounds_slo(const Bound *bound) {
+    return text_starts_with(metric_table[bound->metric.id].name, "slo.");
+}
+
 static bool is_replaced(const Standards *standards, const Bound *bound) {
     for (size_t i = 0; i < standards->count; i++)
         if (!standards->requirements[i].origin &&
             bounds_share_subject(&standards->requirements[i].bound, bound))
             return true;
-    if (standards->is_waived[FLAW_SLO] &&
-        text_starts_with(metric_table[bound->metric.id].name, "slo."))
-        return true;
     return standards->is_waived[FLAW_EXPECT] ||
+           (standards->is_waived[FLAW_SLO] && bounds_slo(bound)) ||
            (standards->attainment > 0 && bounds_attainment(bound));
 }
 
@@ -129,7 +131,8 @@ static bool judge_bound(const Requirement *requirement, const Results *results,
     if (bound_holds(bound, value))
         return true;
     char *subject = bound_subject_text(bound);
-    find_flaw(judgement, requirement->origin ? FLAW_EXPECT : FLAW_REQUIREMENT,
+    const Flaw own_flaw = bounds_slo(bound) ? FLAW_SLO : FLAW_EXPECT;
+    find_flaw(judgement, requirement->origin ? own_flaw : FLAW_REQUIREMENT,
               bound_shortfall(bound, value), "%s is %s", subject,
               bound_value_shown(bound, value).chars);
     free(subject);

@@ -5,6 +5,7 @@
 #include "studies/tune/checkpoint.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static bool is_among(const char *name, const char *const *names) {
     for (; *names; names++)
@@ -102,6 +103,15 @@ static void server_command(const PoolConfig *pool, const char *model, int32_t se
     }
 }
 
+// Where there are several servers, each takes one line.
+static void add_command(const char *command, bool is_joined, Text *text) {
+    for (const char *end = NULL; is_joined && (end = strstr(command, "\\\n"));) {
+        text_add_bytes(text, command, (size_t)(end - command));
+        command = end + 2 + strspn(end + 2, " ");
+    }
+    text_add(text, "%s", command);
+}
+
 void server_add_line(const Scenario *scenario, const PoolConfig *pool, int32_t server, Text *text,
                      Notes *unset) {
     const Checkpoint checkpoint = checkpoint_of(pool);
@@ -110,7 +120,7 @@ void server_add_line(const Scenario *scenario, const PoolConfig *pool, int32_t s
         notes_add(&names, "quantization");
     Text command = {0};
     server_command(pool, checkpoint.word, server, &names, &command, &left_out);
-    text_add(text, "%s", text_trim(command.chars));
+    add_command(text_trim(command.chars), server >= 0, text);
     for (size_t i = 0; i < left_out.count; i++)
         note_unset(pool, left_out.items[i], unset);
     text_free(&command);

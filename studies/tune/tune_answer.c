@@ -104,7 +104,8 @@ static void add_nearest_miss(const Tuning *tuning, bool is_partial, Text *text) 
     add_label(tuning, tuning->candidates, text);
     text_add(text, ", where %s.", judgement.why);
     if (judgement.flaw != FLAW_REQUIREMENT)
-        text_add(text, " To allow that, give --waive %s.", flaw_names[judgement.flaw]);
+        text_add(text, " Widen the grid, or allow that with --waive %s.",
+                 flaw_names[judgement.flaw]);
 }
 
 static void add_idle_settings(const Tuning *tuning, const Scenario *scenario, Text *text) {

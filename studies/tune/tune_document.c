@@ -190,8 +190,8 @@ static void add_canary(const Tuning *tuning, const SimConfig *config, Document *
                      "These ranges hold nine seeds in ten. They leave out the model's own error.");
     if (runs)
         document_add(document, BLOCK_PARAGRAPH,
-                     "If the canary's latency or power lies outside its range, undo the change "
-                     "and calibrate.");
+                     "If the canary misses its SLO, or is slower than these ranges, undo the "
+                     "change and calibrate.");
 }
 
 static void add_rollout(const Tuning *tuning, const SimConfig *config, const Rollout *rollout,
