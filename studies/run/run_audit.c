@@ -30,9 +30,9 @@ static void describe_limits(const PoolConfig *pool, Text *text) {
 static void add_pool(const PoolConfig *pool, size_t count, Document *document) {
     const Deployment *deployment = &pool->deployment;
     Text text = {0};
-    text_add(&text, "%" PRId64 " x %s, %" PRId64 " to a replica; engine profile: %s",
+    text_add(&text, "%" PRId64 " x %s, %" PRId64 " to a replica; engine profile: %s %s",
              pool_gpus(pool), deployment->gpu.name, pool_replica_gpus(pool),
-             deployment->engine.name);
+             deployment->engine.name, deployment->engine.version);
     add_fact(document, "Hardware", pool->name, count, &text);
     text_add(&text, "%s, %s weights%s", deployment->llm.name,
              deployment->weight_format == FORMAT_NONE

@@ -8,13 +8,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *const flaw_names[] = {"none",   "work", "breaker", "require",
-                                  "expect", "slo",  "overload"};
+const char *const flaw_names[] = {"none",    "refusal", "work", "breaker",
+                                  "require", "expect",  "slo",  "overload"};
+
+bool flaw_can_be_waived(Flaw flaw) {
+    return flaw > FLAW_REFUSAL && flaw != FLAW_REQUIREMENT;
+}
 
 static bool waive_one(Standards *standards, const char *name, Error *error) {
     bool is_known = false;
-    for (int flaw = FLAW_WORK; flaw < FLAW_COUNT; flaw++)
-        if (flaw != FLAW_REQUIREMENT &&
+    for (Flaw flaw = 0; flaw < FLAW_COUNT; flaw++)
+        if (flaw_can_be_waived(flaw) &&
             (text_same_name(name, flaw_names[flaw]) || text_same_name(name, "all")))
             is_known = standards->is_waived[flaw] = true;
     return is_known ||

@@ -10,9 +10,10 @@
 // In the order in which they are reported.
 typedef enum {
     FLAW_NONE,
+    FLAW_REFUSAL,     // the real engine would not start
     FLAW_WORK,        // it rejects or clips more requests than it must
     FLAW_BREAKER,     // one trips, or is still heating when the arrivals end
-    FLAW_REQUIREMENT, // a --require; the only one that cannot be waived
+    FLAW_REQUIREMENT, // a --require
     FLAW_EXPECT,      // a bound under the scenario's [expect]
     FLAW_SLO,         // too few of some workload's, or priority's, requests meet their SLO
     FLAW_OVERLOAD,    // the fleet falls behind its arrivals
@@ -35,6 +36,7 @@ typedef struct {
     double attainment; // that each workload must reach; 0 to follow the requirements
 } Standards;
 
+bool flaw_can_be_waived(Flaw flaw);
 // Reads "slo,expect" or "all".
 bool standards_waive(Standards *standards, const char *names, Error *error);
 // Leaves out a bound of the scenario's that is waived, or whose metric the user has bounded.

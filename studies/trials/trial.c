@@ -62,6 +62,13 @@ static void apply_conditions(SimConfig *config, Conditions conditions) {
     }
 }
 
+static char *first_refusal(const SimConfig *config) {
+    for (size_t i = 0; i < config->pool_count; i++)
+        if (config->pools[i].refusal[0])
+            return memory_copy_text(config->pools[i].refusal);
+    return NULL;
+}
+
 static void fail(Trial *trial, const Error *error) {
     static const char origin[] = GRID_ORIGIN ": ";
     // The point's own row says where the value came from.
@@ -84,6 +91,7 @@ static void run_under(Trial *trial, const Scenario *scenario, Conditions conditi
     if (ok) {
         trial->is_done = true;
         trial->default_prompts = default_prompts(scenario, &run.config);
+        trial->refusal = first_refusal(&run.config);
         trial->is_random = config_is_random(&run.config);
         take_results(&trial->results, &run.results);
         take_basis(&run.config, &trial->basis);
@@ -121,6 +129,7 @@ void trial_drop_unlisted_parts(Trial *trial) {
 
 void trial_free(Trial *trial) {
     free(trial->error);
+    free(trial->refusal);
     results_free(&trial->results);
     notes_free(&trial->warnings);
     notes_free(&trial->basis);

@@ -9,6 +9,7 @@
 typedef struct {
     bool is_done;    // it ran, or was found unable to; false if it was stopped or never started
     char *error;     // why it cannot run, or NULL
+    char *refusal;   // why the real engine would not start, though this ran; or NULL
     Results results; // only the metrics, parts, notes and signs of overload
     Notes warnings;  // on its settings
     Notes basis;     // the paragraphs of document_add_basis

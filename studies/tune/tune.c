@@ -5,12 +5,13 @@
 #include "studies/tune/search.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 // What is kept of each point, since a search may visit many; the few that win are run again.
 typedef struct {
     bool is_done;
-    Work work; // all zeros without results
+    Work work; // all zeros without results, or if the engine would not start
 } Glimpse;
 
 typedef struct {
@@ -31,12 +32,17 @@ static const Score unable = {.shortfall = INFINITY, .objective = INFINITY};
 Judgement tuning_judge(const Tuning *tuning, const Trial *trial) {
     Judgement judgement;
     Error unused;
-    return trial_has_results(trial) &&
-                   standards_judge(&tuning->standards, &trial->results,
-                                   tuning->fullest.offered > 0 ? &tuning->fullest : NULL,
-                                   &judgement, &unused)
-               ? judgement
-               : (Judgement){.flaw = FLAW_REQUIREMENT, .shortfall = INFINITY};
+    const Work *fullest = tuning->fullest.offered > 0 ? &tuning->fullest : NULL;
+    if (!trial_has_results(trial) ||
+        !standards_judge(&tuning->standards, &trial->results, fullest, &judgement, &unused))
+        return (Judgement){.flaw = FLAW_REQUIREMENT, .shortfall = INFINITY};
+    if (trial->refusal) {
+        judgement.flaw = FLAW_REFUSAL;
+        judgement.shortfall += 1;
+        snprintf(judgement.why, sizeof judgement.why, "the engine would refuse to start: %s",
+                 trial->refusal);
+    }
+    return judgement;
 }
 
 static Score score_of(const Tuning *tuning, const Trial *trial) {
@@ -53,7 +59,8 @@ static void score_point(void *data, size_t index) {
     trial_run_point(&trial, tuner->scenario, &tuner->tuning->grid, tuner->points[index],
                     (Conditions){0}, tuner->parallel);
     tuner->scores[index] = score_of(tuner->tuning, &trial);
-    tuner->glimpses[index] = (Glimpse){trial.is_done, work_of(&trial.results.metrics)};
+    tuner->glimpses[index] =
+        (Glimpse){trial.is_done, trial.refusal ? (Work){0} : work_of(&trial.results.metrics)};
     trial_free(&trial);
 }
 
@@ -86,7 +93,8 @@ static bool score_points(void *user, const size_t *points, size_t count, Score *
 static void search_grid(Tuner *tuner, GridSearch *search) {
     enum { MOST_SEARCHES = 3 };
     Tuning *tuning = tuner->tuning;
-    note_work(tuner, work_of(&tuning->start.results.metrics), SIZE_MAX);
+    if (!tuning->start.refusal)
+        note_work(tuner, work_of(&tuning->start.results.metrics), SIZE_MAX);
     for (int i = 0; i < MOST_SEARCHES && !search->is_stopped; i++) {
         if (i && (tuner->fullest_point == tuning->fullest_point ||
                   tuning->standards.is_waived[FLAW_WORK]))

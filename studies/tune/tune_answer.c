@@ -103,7 +103,7 @@ static void add_nearest_miss(const Tuning *tuning, bool is_partial, Text *text) 
              is_partial ? "that was tried " : "");
     add_label(tuning, tuning->candidates, text);
     text_add(text, ", where %s.", judgement.why);
-    if (judgement.flaw != FLAW_REQUIREMENT)
+    if (flaw_can_be_waived(judgement.flaw))
         text_add(text, " Widen the grid, or allow that with --waive %s.",
                  flaw_names[judgement.flaw]);
 }

@@ -94,18 +94,23 @@ static void add_bars(const Tuning *tuning, Document *document) {
 
 // Those that the user did not ask to have passed over.
 static void add_passed_over(const Tuning *tuning, Text *text) {
-    static const char *const causes[FLAW_COUNT] = {[FLAW_WORK] = "rejecting or clipping requests",
-                                                   [FLAW_BREAKER] = "overloading a breaker",
-                                                   [FLAW_EXPECT] =
-                                                       "breaking the scenario's [expect]",
-                                                   [FLAW_SLO] = "missing a workload's SLO",
-                                                   [FLAW_OVERLOAD] = "overloading the fleet"};
-    for (int flaw = 0; flaw < FLAW_COUNT; flaw++) {
+    static const char *const causes[FLAW_COUNT] = {
+        [FLAW_REFUSAL] = "settings that the engine would refuse to start with",
+        [FLAW_WORK] = "rejecting or clipping requests",
+        [FLAW_BREAKER] = "overloading a breaker",
+        [FLAW_EXPECT] = "breaking the scenario's [expect]",
+        [FLAW_SLO] = "missing a workload's SLO",
+        [FLAW_OVERLOAD] = "overloading the fleet"};
+    for (Flaw flaw = 0; flaw < FLAW_COUNT; flaw++) {
         const size_t count = tuning->passed_over[flaw];
-        if (count && causes[flaw])
-            text_add(text, " %s that score%s better %s passed over for %s (--waive %s).",
-                     number_count((double)count).chars, count == 1 ? "s" : "",
-                     count == 1 ? "was" : "were", causes[flaw], flaw_names[flaw]);
+        if (!count || !causes[flaw])
+            continue;
+        text_add(text, " %s that score%s better %s passed over for %s",
+                 number_count((double)count).chars, count == 1 ? "s" : "",
+                 count == 1 ? "was" : "were", causes[flaw]);
+        if (flaw_can_be_waived(flaw))
+            text_add(text, " (--waive %s)", flaw_names[flaw]);
+        text_add(text, ".");
     }
 }
 
@@ -123,7 +128,7 @@ static void explain_search(const Tuning *tuning, Document *document) {
                                                 : "a better one may remain");
     if (tuning->unable)
         text_add(&text,
-                 " %s could not run, would not start on the real engine, or lack a metric; `sweep` "
+                 " %s could not run, or lack a metric; `sweep` "
                  "gives each reason.",
                  number_count((double)tuning->unable).chars);
     add_passed_over(tuning, &text);
