@@ -1,6 +1,8 @@
 #include "scenarios/resolve.h"
 
 #include "base/memory.h"
+#include "scenarios/deployment/server_flags.h"
+#include "scenarios/deployment/variables.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -32,6 +34,40 @@ static void add_sections(const Scenario *scenario, SimConfig *config) {
         add_section(config, SECTION_POOL, DEFAULT_SECTION);
 }
 
+// A deployment file with several models, under a workload that chooses none of them.
+static bool gives_each_model_a_workload(const Scenario *scenario) {
+    for (size_t i = 0; i < scenario->section_count; i++)
+        if (scenario->sections[i].kind == SECTION_WORKLOAD)
+            return false;
+    return scenario->model_pools.count > 1 &&
+           !scenario_find(scenario, SECTION_WORKLOAD, NULL, "pool");
+}
+
+static Scenario with_a_workload_for_each_model(const Scenario *scenario) {
+    Scenario copy = scenario_copy(scenario);
+    for (size_t i = 0; i < scenario->model_pools.count; i++) {
+        const char *pools = scenario->model_pools.items[i];
+        char *name = text_format("%.*s", (int)strcspn(pools, " "), pools);
+        scenario_declare(&copy, SECTION_WORKLOAD, name);
+        scenario_assign(&copy, SECTION_WORKLOAD, name, "pool", pools, VLLM_CONFIG);
+        free(name);
+    }
+    notes_add(&copy.warnings, "Each of the %zu models gets the whole workload; `pool` picks one.",
+              scenario->model_pools.count);
+    return copy;
+}
+
+static bool check_has_value(const Assignment *given, Error *error) {
+    const bool may_be_open =
+        given && given->kind == SECTION_POOL && !text_equal(given->key, SERVER_FLAGS);
+    const char *variable = may_be_open ? variable_left_in(given->value) : NULL;
+    return !variable ||
+           FAIL(error,
+                "the file gives the variable %.*s no value, and this environment's is not used; "
+                "set %s yourself",
+                (int)variable_name_length(variable + 2), variable + 2, given->key);
+}
+
 // Policies' settings come last in the table, so each finds its policy already chosen.
 static bool bind_setting(const Resolver *resolver, const Setting *setting) {
     const SimConfig *config = resolver->config;
@@ -43,7 +79,8 @@ static bool bind_setting(const Resolver *resolver, const Setting *setting) {
                           config_section_name(config, setting->section, i), key);
         void *object = setting_object(setting, config_section(config, setting->section, i));
         if (object &&
-            !field_parse(setting->field, given ? given->value : "", object, resolver->error))
+            !(check_has_value(given, resolver->error) &&
+              field_parse(setting->field, given ? given->value : "", object, resolver->error)))
             return FAIL_AT(resolver->error, "%s: %s", given ? given->origin : "default", key);
         is_used |= object && given;
     }
@@ -107,7 +144,20 @@ static bool resolve_workload(const Resolver *resolver, size_t index, Notes *note
                             notes, resolver->error);
 }
 
+static void note_unmodelled_flags(const PoolConfig *pool, Notes *notes) {
+    Notes flags = {0};
+    Text list = {0};
+    server_flags_unmodelled(pool->server_flags, &flags);
+    for (size_t i = 0; i < flags.count; i++)
+        text_add(&list, "%s%.80s", i ? ", " : "", flags.items[i]);
+    if (flags.count)
+        notes_add(notes, "These flags of the server are not modelled: %s.", list.chars);
+    text_free(&list);
+    notes_free(&flags);
+}
+
 static bool resolve_pool(const Resolver *resolver, size_t index, Notes *notes) {
+    note_unmodelled_flags(&resolver->config->pools[index], notes);
     return pool_resolve(&resolver->config->pools[index], notes, resolver->error);
 }
 
@@ -177,8 +227,8 @@ static void note_layered_vllm_files(const Scenario *scenario, Notes *warnings) {
     }
 }
 
-bool scenario_resolve(const Scenario *scenario, bool endless, SimConfig *config, Notes *warnings,
-                      Error *error) {
+static bool resolve(const Scenario *scenario, bool endless, SimConfig *config, Notes *warnings,
+                    Error *error) {
     const Resolver resolver = {scenario, config, endless, warnings, error};
     *config = (SimConfig){0};
     add_sections(scenario, config);
@@ -196,6 +246,16 @@ bool scenario_resolve(const Scenario *scenario, bool endless, SimConfig *config,
          for_each(&resolver, SECTION_SITE, resolve_site);
     if (!ok)
         config_free(config);
+    return ok;
+}
+
+bool scenario_resolve(const Scenario *scenario, bool endless, SimConfig *config, Notes *warnings,
+                      Error *error) {
+    if (!gives_each_model_a_workload(scenario))
+        return resolve(scenario, endless, config, warnings, error);
+    Scenario copy = with_a_workload_for_each_model(scenario);
+    const bool ok = resolve(&copy, endless, config, warnings, error);
+    scenario_free(&copy);
     return ok;
 }
 

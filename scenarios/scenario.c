@@ -3,9 +3,12 @@
 #include "base/input.h"
 #include "base/memory.h"
 #include "base/suggest.h"
+#include "scenarios/deployment/server_flags.h"
+#include "scenarios/deployment/service.h"
+#include "scenarios/deployment/variables.h"
 #include "scenarios/paths.h"
-#include "scenarios/vllm_config.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -31,6 +34,9 @@ void scenario_override(Scenario *scenario, const Scenario *overrides) {
         const Assignment *each = &overrides->assignments[i];
         scenario_assign(scenario, each->kind, each->section, each->key, each->value, each->origin);
     }
+    for (size_t i = 0; i < overrides->section_count; i++)
+        scenario_declare(scenario, overrides->sections[i].kind, overrides->sections[i].name);
+    notes_add_all(&scenario->model_pools, &overrides->model_pools);
     scenario->spools = overrides->spools;
 }
 
@@ -59,17 +65,66 @@ static bool check_section(const Scenario *scenario, SectionKind kind, const char
 static bool set_in(Scenario *scenario, const char *section, const char *name, const char *value,
                    const char *origin, const char *beside, Error *error);
 
-static bool set_from_vllm(Scenario *scenario, const char *section, const char *path, Error *error) {
-    IniFile file;
-    bool ok = vllm_config_read(path, &file, &scenario->warnings, error);
-    for (const IniEntry *entry = file.entries; ok && entry != file.entries + file.count; entry++) {
-        char *origin = text_format("%s:%d", path, entry->line);
-        ok = !entry->key ||
-             set_in(scenario, section, entry->key, entry->value, origin, path, error) ||
-             FAIL_AT(error, "%s", origin);
-        free(origin);
+void scenario_declare(Scenario *scenario, SectionKind kind, const char *name) {
+    for (size_t i = 0; i < scenario->section_count; i++)
+        if (scenario->sections[i].kind == kind && text_equal(scenario->sections[i].name, name))
+            return;
+    NamedSection *section = APPEND(scenario->sections, scenario->section_count);
+    section->kind = kind;
+    snprintf(section->name, sizeof section->name, "%s", name);
+}
+
+// A value that the file leaves open is an error only if nothing later takes its place.
+static bool set_from_server(Scenario *scenario, const char *section, const Server *server,
+                            const char *path, Error *error) {
+    FOR_ENTRIES(each, &server->settings) {
+        if (variable_left_in(each->value) && !text_equal(each->name, SERVER_FLAGS))
+            scenario_assign(scenario, SECTION_POOL, section, each->name, each->value, each->place);
+        else if (!set_in(scenario, section, each->name, each->value, each->place, path, error))
+            return FAIL_AT(error, "%s", each->place);
     }
-    ini_file_free(&file);
+    return true;
+}
+
+static bool set_from_named_server(Scenario *scenario, const char *section,
+                                  const DeployedService *service, const char *path, Error *error) {
+    for (size_t i = 0; i < service->count; i++)
+        if (text_equal(service->servers[i].name, section))
+            return set_from_server(scenario, section, &service->servers[i], path, error);
+    return FAIL(error,
+                "%s has %zu servers, and none is called '%s'; name the pool after one, such as "
+                "'%s', or give the file under [pool]",
+                path, service->count, section, service->servers->name);
+}
+
+static bool add_pools(Scenario *scenario, const DeployedService *service, const char *path,
+                      Error *error) {
+    notes_free(&scenario->model_pools);
+    for (const Server *each = service->servers; each < service->servers + service->count; each++) {
+        Text pools = {0};
+        if (service_list_entrances(service, each, &pools))
+            notes_add(&scenario->model_pools, "%s", pools.chars);
+        text_free(&pools);
+        scenario_declare(scenario, SECTION_POOL, each->name);
+        if (!set_from_server(scenario, each->name, each, path, error))
+            return false;
+    }
+    return true;
+}
+
+static bool set_from_deployment(Scenario *scenario, const char *section, const char *path,
+                                Error *error) {
+    DeployedService service = {0};
+    bool ok = service_read(&service, path, error);
+    if (ok && (!section || service.count > 1))
+        service_pair_phases(&service);
+    notes_add_all(&scenario->warnings, &service.notes);
+    if (ok && service.count == 1)
+        ok = set_from_server(scenario, section, service.servers, path, error);
+    else if (ok)
+        ok = section ? set_from_named_server(scenario, section, &service, path, error)
+                     : add_pools(scenario, &service, path, error);
+    service_free(&service);
     return ok;
 }
 
@@ -87,7 +142,7 @@ static bool set_in(Scenario *scenario, const char *section, const char *name, co
                        : memory_copy_text(value);
     const bool is_vllm = text_equal(setting.field->name, VLLM_CONFIG) && placed[0];
     const bool ok = setting_check(&setting, placed, error) &&
-                    (!is_vllm || set_from_vllm(scenario, section, placed, error));
+                    (!is_vllm || set_from_deployment(scenario, section, placed, error));
     if (ok)
         scenario_assign(scenario, setting.section, section, setting.field->name, placed, origin);
     free(placed);
@@ -177,6 +232,7 @@ Scenario scenario_copy(const Scenario *scenario) {
     }
     for (size_t i = 0; i < scenario->section_count; i++)
         *APPEND(copy.sections, copy.section_count) = scenario->sections[i];
+    notes_add_all(&copy.model_pools, &scenario->model_pools);
     notes_add_all(&copy.files, &scenario->files);
     notes_add_all(&copy.warnings, &scenario->warnings);
     return copy;
@@ -193,6 +249,7 @@ void scenario_free(Scenario *scenario) {
     free(scenario->assignments);
     free(scenario->sections);
     free(scenario->name);
+    notes_free(&scenario->model_pools);
     notes_free(&scenario->files);
     notes_free(&scenario->warnings);
     *scenario = (Scenario){0};

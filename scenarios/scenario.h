@@ -40,6 +40,8 @@ typedef struct {
     size_t count;
     NamedSection *sections;
     size_t section_count;
+    // For each model of a deployment file, the pools that take its requests, separated by spaces.
+    Notes model_pools;
     Notes files;          // those read, the scenario's own first and then its bases
     Notes warnings;       // from reading them; scenario_resolve passes them on
     const Spools *spools; // not owned
@@ -57,6 +59,8 @@ bool scenario_set(Scenario *scenario, const char *key, const char *value, const 
 // Adds changes such as "power_cap=400W load=2" at a time such as "60s". Resolving checks them.
 void scenario_schedule(Scenario *scenario, const char *time, const char *changes,
                        const char *origin);
+// Adds a named workload or pool, unless the scenario has it.
+void scenario_declare(Scenario *scenario, SectionKind kind, const char *name);
 // Adds an assignment unchecked.
 void scenario_assign(Scenario *scenario, SectionKind kind, const char *section, const char *key,
                      const char *value, const char *origin);

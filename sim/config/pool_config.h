@@ -31,7 +31,8 @@ struct PoolConfig {
     char engine_version[NAME_SIZE];
     Sampling sampling;
     Toggle enforce_eager;
-    char vllm_config[PATH_SIZE]; // turned into other settings as it is given
+    char vllm_config[PATH_SIZE];  // turned into other settings as it is given
+    char server_flags[PATH_SIZE]; // see scenarios/deployment/server_flags.h
     int64_t replicas, max_replicas, tensor_parallel_size, total_gpus;
     int quantization; // a WeightFormat, or FIELD_UNSET
     KvFormat kv_cache_dtype;

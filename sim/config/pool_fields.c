@@ -21,9 +21,12 @@ const Field pool_fields[] = {
                  .help = "How each token is picked: at temperature 0, above it, or with top-p too"),
     FIELD_CHOICE(PoolConfig, "enforce_eager", enforce_eager, toggle_names, .unset_means = "false",
                  .help = "Run without CUDA graphs, which frees memory and slows small batches"),
-    FIELD_PATH(
-        PoolConfig, "vllm_config", vllm_config,
-        .help = "Takes settings from the YAML of `vllm serve --config`; those given beside it win"),
+    FIELD_PATH(PoolConfig, "vllm_config", vllm_config,
+               .help = "Takes settings from a deployment file: a launch line, an engine's YAML, a "
+                       "manifest, Helm values or a compose file; those given beside it win"),
+    FIELD_TEXT(PoolConfig, "server_flags", server_flags,
+               .help = "The server's other flags, which printed launch lines keep and `check` "
+                       "watches; they change no result"),
     FIELD_INTEGER(PoolConfig, "replicas", replicas, 1, MOST_REPLICAS,
                   .unset_means = "1, or as many as fit total_gpus",
                   .help = "Copies of the model in service at the start"),

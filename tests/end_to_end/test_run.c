@@ -114,12 +114,12 @@ Test(run, users_text_stays_text) {
 }
 
 Test(run, a_vllm_file_gives_way_to_flags) {
-    scratch_file("v.yaml", "max-num-seqs: 7\nmax_model_len: 9000\nport: 8000\n");
+    scratch_file("v.yaml", "max-num-seqs: 7\nmax_model_len: 9000\nswap-space: 8\n");
     const json_t *report = shell_json(
         "fleetwatt run --max-model-len 8000 --vllm-config v.yaml --num-prompts 5 --format json");
     cr_assert(number_at(report, "settings.max_num_seqs") == 7 &&
               number_at(report, "settings.max_model_len") == 8000);
-    assert_contains(json_string_value(json_at(report, "warnings.0")), "port");
+    assert_contains(json_string_value(json_at(report, "warnings.0")), "swap-space");
 }
 
 Test(list, every_subject_lists_something) {

@@ -95,13 +95,13 @@ Test(trace_command, what_does_not_fit_stands_out_with_the_cure) {
 }
 
 Test(trace_command, a_vllm_file_runs_as_its_flags_do) {
-    scratch_file("v.yaml", "max-num-seqs: 2\nport: 80\nkv-cache-dtype: fp8_e5m2\n");
+    scratch_file("v.yaml", "max-num-seqs: 2\nport: 80\nkv-cache-dtype: fp8_e5m2\nmax-loras: 4\n");
     assert_same_metrics(
         shell_json("fleetwatt run --num-prompts 50 --vllm-config v.yaml --format json"),
         shell_json(
             "fleetwatt run --num-prompts 50 --max-num-seqs 2 --kv-cache-dtype fp8 --format json"));
     assert_contains(shell("fleetwatt run --num-prompts 1 --vllm-config v.yaml").err,
-                    "ignored: port");
+                    "not modelled: --max-loras 4.");
 }
 
 Test(trace_command, several_workloads_become_tenants) {

@@ -25,7 +25,8 @@ esac
 case $target in
 quantity) sources='base/quantity.c base/field.c traces/distribution.c traces/read/format.c' ;;
 time) sources=base/input ;;
-catalog | model_config) sources='models scenarios/vllm_config.c' ;;
+catalog | model_config) sources=models ;;
+deployment) sources=scenarios/deployment ;;
 scenario) sources='sim traces/workload_fields.c traces/presets.c' ;;
 trace) sources='base/input traces/read' ;;
 power_log) sources='base/input traces/power' ;;

@@ -203,7 +203,8 @@ Test(invariants, the_scenarios_turn_on_every_setting_of_a_pool) {
         random_scenario(seed, &all);
     const char *text = keep(text_take(&all));
     for (Setting setting = {0}; settings_next(&setting);)
-        if (setting.section == SECTION_POOL && !text_equal(setting.field->name, VLLM_CONFIG))
+        if (setting.section == SECTION_POOL && !text_equal(setting.field->name, VLLM_CONFIG) &&
+            !text_equal(setting.field->name, "server_flags"))
             cr_expect(strstr(text, keep(text_format("\n%s", setting.field->name))),
                       "no scenario sets %s", setting.field->name);
 }
