@@ -1,7 +1,7 @@
 #include "cli/study_flags.h"
 
+#include "base/input_files.h"
 #include "base/memory.h"
-#include "base/output_file.h"
 #include "studies/check/rules.h"
 #include "studies/trials/range.h"
 
@@ -28,8 +28,11 @@ bool invocation_grid(Invocation *invocation, const Scenario *scenario, size_t mo
         if (text_equal(added->setting.field->name, "trace") &&
             !spool_traces(added, &invocation->spools, error))
             return false;
+        for (size_t value = 0; value < added->count; value++)
+            if (added->values[value].path)
+                input_files_add(added->values[value].path);
     }
-    return true;
+    return invocation_check_output(invocation, "html", scenario, error);
 }
 
 bool invocation_metrics(const Invocation *invocation, MetricList *metrics, Error *error) {
@@ -79,19 +82,4 @@ bool invocation_standards(const Invocation *invocation, const Scenario *scenario
         standards_add(standards, &bound, NULL);
     }
     return standards->is_waived[FLAW_EXPECT] || add_expectations(scenario, standards, error);
-}
-
-bool invocation_check_study_output(const Invocation *invocation, const char *option,
-                                   const Scenario *scenario, const Grid *grid, Error *error) {
-    const char *path = invocation_value(invocation, option);
-    for (size_t i = 0; path && i < grid->count; i++) {
-        const Variation *variation = &grid->variations[i];
-        for (size_t value = 0; value < variation->count; value++)
-            if (variation->values[value].path &&
-                paths_same_file(path, variation->values[value].path))
-                return FAIL(error,
-                            "--%s: %s is one of the inputs, and would be lost; name another file",
-                            option, path);
-    }
-    return invocation_check_output(invocation, option, scenario, error);
 }

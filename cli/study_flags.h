@@ -30,6 +30,3 @@ bool invocation_draws(const Invocation *invocation, size_t *draws, Error *error)
 // Reads --waive, --require and the scenario's [expect]. Free the standards even on failure.
 bool invocation_standards(const Invocation *invocation, const Scenario *scenario,
                           Standards *standards, Error *error);
-// As invocation_check_output, but for the files that the grid names too.
-bool invocation_check_study_output(const Invocation *invocation, const char *option,
-                                   const Scenario *scenario, const Grid *grid, Error *error);

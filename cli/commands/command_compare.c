@@ -16,8 +16,7 @@ static bool add_sides(Invocation *invocation, const char *operand, Comparison *c
     Grid grid = {0};
     bool ok = invocation_scenario(invocation, operand, &scenario, error) &&
               invocation_grid(invocation, &scenario, MOST_SIDES, &grid, error) &&
-              check_grid(&grid, error) &&
-              invocation_check_study_output(invocation, "html", &scenario, &grid, error);
+              check_grid(&grid, error);
     for (size_t point = 0; ok && point < grid_size(&grid); point++)
         ok = comparison_add(comparison, invocation->operand_count > 1 ? operand : "", &scenario,
                             &grid, point, error);

@@ -97,9 +97,7 @@ static bool plan(Invocation *invocation, Scenario *scenario, Sweep *sweep, Error
                                invocation->operand_count ? invocation->operands[0] : NULL, scenario,
                                error) &&
            invocation_grid(invocation, scenario, MOST_SWEEP_POINTS, &sweep->grid, error) &&
-           read_draws(invocation, sweep, error) &&
-           invocation_check_study_output(invocation, "html", scenario, &sweep->grid, error) &&
-           invocation_check_study_output(invocation, "resume", scenario, &sweep->grid, error);
+           read_draws(invocation, sweep, error);
 }
 
 static void emit_shard(const Invocation *invocation, const Sweep *sweep, const json_t *header) {

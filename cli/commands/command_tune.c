@@ -32,7 +32,7 @@ static bool read_grid(Invocation *invocation, const Scenario *scenario, Tuning *
                          error))
         return false;
     tuning->is_exhaustive = is_forced || grid_size(&tuning->grid) <= SMALL_GRID_POINTS;
-    return invocation_check_study_output(invocation, "html", scenario, &tuning->grid, error);
+    return true;
 }
 
 static ExitStatus run_tune(Invocation *invocation, Error *error) {

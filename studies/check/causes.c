@@ -126,6 +126,7 @@ void causes_find(const Case *each, Causes *causes) {
         notes_add(&causes->inputs, "another trace");
     if (!causes->settings.count && !causes->inputs.count)
         notes_add_all(&causes->program, &defaults);
+    causes->may_be_unset = defaults.count && record_is_of_first_release(each->earlier);
     notes_free(&defaults);
 }
 

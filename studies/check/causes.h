@@ -12,6 +12,7 @@ typedef struct {
     Notes scripts;    // files that are part of the deployment: "policy.lua"
     Notes unmodelled; // a server's keys that came or went: "--max-loras 4"
     const char *edited_input; // one of those inputs that is no trace, or NULL; not owned
+    bool may_be_unset; // the record cannot say whether a new default is a line that was deleted
 } Causes;
 
 // Fills a zeroed `causes`.

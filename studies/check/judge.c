@@ -131,6 +131,8 @@ static void doubt_baseline(Case *each, const Causes *causes) {
               "and the scenario has changed too, so the two cannot be told apart; " APART);
     else if (causes->inputs.count && has_moved)
         doubt(each, MADE_WITH, &causes->inputs, "so what moved need not be a regression; " APART);
+    else if (causes->may_be_unset && has_moved)
+        doubt(each, MADE_WITH, &causes->program, "so what moved need not be a regression; " APART);
     else if (causes->program.count && has_moved)
         doubt(
             each, MADE_WITH, &causes->program,

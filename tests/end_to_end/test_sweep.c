@@ -203,7 +203,8 @@ static void write_as_another_build(const char *name) {
             json_object_set_new(resolved, "later_setting", json_string("0"));
         }
         json_array_append(metrics, json_array_get(metrics, 0));
-        json_array_set_new(metrics, 0, resolved ? json_string("later.metric") : json_integer(7));
+        json_array_remove(metrics, 0);
+        json_array_insert_new(metrics, 5, resolved ? json_string("later.metric") : json_integer(7));
         text_add(&text, "%s\n", (const char *)keep(json_dumps(record, JSON_COMPACT)));
         json_decref(record);
     }
