@@ -3,10 +3,13 @@
 #include "base/json_member.h"
 #include "base/memory.h"
 #include "models/catalog.h"
+#include "scenarios/deployment/server_flags.h"
+#include "studies/check/gate.h"
 #include "studies/check/record.h"
 #include "studies/trials/fingerprint.h"
 #include "studies/trials/settings_diff.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -49,6 +52,8 @@ static void find_settings(const json_t *before, const json_t *now, Causes *cause
         settings_diff(old, new, &keys);
     for (size_t i = 0; i < keys.count; i++) {
         const char *key = keys.items[i];
+        if (text_equal(name_in(key), SERVER_FLAGS))
+            continue;
         char *from = setting_shown(old, key), *to = setting_shown(new, key);
         if (record_gives(before, name_in(key)) || record_gives(now, name_in(key)))
             notes_add(&causes->settings, "%s from %s to %s", key, from, to);
@@ -115,10 +120,51 @@ static void find_catalog_entries(const json_t *before, const json_t *now, Causes
     }
 }
 
+static void list_unmodelled(const json_t *record, const char *pool, Notes *keys) {
+    const char *flags = json_string_value(record_setting(record, pool, SERVER_FLAGS));
+    server_flags_unmodelled(flags ? flags : "", keys);
+}
+
+static void note_missing(const Notes *keys, const Notes *from, const char *how, Notes *changes) {
+    for (size_t i = 0; i < keys->count; i++)
+        if (!notes_hold(from, keys->items[i]))
+            notes_add(changes, "%s (%s)", keys->items[i], how);
+}
+
+// A pool that is new is held against the first of the earlier ones.
+static const char *earlier_pool(const Case *each, const Notes *earlier, const char *pool) {
+    for (size_t i = 0; i < earlier->count; i++) {
+        MetricPath path = {.kind = PART_POOL};
+        snprintf(path.part, sizeof path.part, "%s", earlier->items[i]);
+        if (gate_follow_part(each, &path) && text_equal(path.part, pool))
+            return earlier->items[i];
+    }
+    return earlier->items[0];
+}
+
+static void find_unmodelled(const Case *each, Causes *causes) {
+    const char *added = record_is_of_first_release(each->earlier) ? "not in the baseline" : "added";
+    Notes earlier = {0}, pools = {0};
+    record_parts(each->earlier, PART_POOL, &earlier);
+    record_parts(each->record, PART_POOL, &pools);
+    for (size_t i = 0; i < pools.count; i++) {
+        Notes before = {0}, now = {0};
+        list_unmodelled(each->earlier, earlier_pool(each, &earlier, pools.items[i]), &before);
+        list_unmodelled(each->record, pools.items[i], &now);
+        note_missing(&now, &before, added, &causes->unmodelled);
+        note_missing(&before, &now, "removed", &causes->unmodelled);
+        notes_free(&before);
+        notes_free(&now);
+    }
+    notes_free(&earlier);
+    notes_free(&pools);
+}
+
 void causes_find(const Case *each, Causes *causes) {
     Notes defaults = {0};
     find_builds(each->earlier, each->record, causes);
     find_settings(each->earlier, each->record, causes, &defaults);
+    find_unmodelled(each, causes);
     find_files(each->earlier, each->record, causes);
     find_catalog_entries(each->earlier, each->record, causes);
     if (json_object_size(json_object_get(each->earlier, "traces")) &&

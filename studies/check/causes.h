@@ -10,7 +10,7 @@ typedef struct {
     Notes inputs;     // what describes the world: "another trace", "another version of card.ini"
     Notes settings;   // the user's: "replicas from 4 to 16"
     Notes scripts;    // files that are part of the deployment: "policy.lua"
-    Notes unmodelled; // a server's keys that came or went: "--max-loras 4"
+    Notes unmodelled; // a server's keys that came or went: "--max-loras 4 (added)"
     const char *edited_input; // one of those inputs that is no trace, or NULL; not owned
     bool may_be_unset; // the record cannot say whether a new default is a line that was deleted
 } Causes;

@@ -121,6 +121,9 @@ static void doubt(Case *each, const char *lead, const Notes *phrases, const char
 }
 
 #define MADE_WITH "the baseline was made with"
+#define UNMODELLED                                                                                 \
+    "which fleetwatt does not model and which can affect serving; measure the change on a "        \
+    "server, and accept it with "
 #define APART "run --update on the old scenarios first, or use --against OLD_FOLDER"
 
 // An upgrade can move the figures either way, so it can also hide a regression.
@@ -144,8 +147,16 @@ static void weigh_causes(Case *each, ReferenceKind kind, const Causes *causes) {
     remark_on(each, "Files changed:", &causes->scripts);
     remark_on(each, "The earlier figures were made with", &causes->inputs);
     remark_on(each, "The earlier figures were made with", &causes->program);
-    if (kind == REFERENCE_BASELINE && !each->is_accepted)
+    if (each->is_accepted) {
+        remark_on(each, "Accepted without being judged:", &causes->unmodelled);
+        return;
+    }
+    if (kind == REFERENCE_BASELINE)
         doubt_baseline(each, causes);
+    if (causes->unmodelled.count)
+        doubt(each, "cannot judge", &causes->unmodelled,
+              kind == REFERENCE_BASELINE ? UNMODELLED "--update"
+                                         : UNMODELLED "--accept and the scenario's name");
 }
 
 static void give_verdict(Case *each, ReferenceKind kind) {

@@ -174,6 +174,28 @@ Test(check_changes, a_change_cannot_ease_its_own_conditions) {
         {"sed -i 's/^replicas/max_model_len = 256\\n&/' a.ini", 1, "requests.clipped is"});
 }
 
+Test(check_changes, a_server_key_is_judged_or_named_unless_it_cannot_affect_serving) {
+    old_file("a.ini", SERVICE "vllm_config = serve.yaml\n");
+    old_file("serve.yaml", "max-num-seqs: 128\nport: 8000\nmax-loras: 2\n");
+    TRY({"echo 'enforce-eager: false' >>serve.yaml", 0, ""},
+        {"echo 'enable-lora: true' >>serve.yaml", 2, "cannot judge --enable-lora (added)"},
+        {"echo 'enable-lora: false' >>serve.yaml", 0, ""},
+        {"echo 'a-key-of-next-year: 3' >>serve.yaml", 2, "cannot judge --a-key-of-next-year 3"},
+        {"sed -i 's/loras: 2/loras: 8/' serve.yaml", 2, "--max-loras 8 (added) and --max-loras 2"},
+        {"sed -i /loras/d serve.yaml", 2, "--max-loras 2 (removed)"},
+        {"sed -i s/max-loras/max_loras/ serve.yaml; sort -o serve.yaml serve.yaml", 0, ""},
+        {"sed -i s/8000/8001/ serve.yaml; echo 'uvicorn-log-level: debug' >>serve.yaml", 0,
+         "Files changed: serve.yaml"});
+}
+
+Test(check_changes, a_server_key_is_followed_in_each_pool) {
+    old_file("a.ini", SERVICE "[pool x]\nvllm_config = x.yaml\n[pool y]\nvllm_config = y.yaml\n");
+    old_file("x.yaml", "max-num-seqs: 128\nenable-lora: true\n");
+    old_file("y.yaml", "max-num-seqs: 128\n");
+    TRY({"cp x.yaml y.yaml", 2, "cannot judge --enable-lora (added)"},
+        {"sed -i 's/pool y/pool z/' a.ini", 0, ""});
+}
+
 Test(check_changes, a_kinder_card_cannot_pay_for_a_worse_setting) {
     old_file("a.ini", SERVICE "gpu = card.ini\n");
     old_file("card.ini", "[gpu]\nextends = h100-sxm\nnode_fixed_power = 1kW\n");
