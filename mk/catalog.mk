@@ -1,6 +1,11 @@
-.PHONY: catalog accuracy
-catalog: ## fit the built-in cards and engines again to the measurements in DATA
-	@MAKE='$(MAKE)' sh tools/refit_catalog.sh $(DATA) $(FITS)
+# The fit of the built-in cards and engines, and the page that reports its errors.
 
-accuracy: fleetwatt ## measure the model's error again, and write it into docs/accuracy.md
-	bash tests/real_data/accuracy.sh $(DATA) --update
+.PHONY: catalog
+catalog: $(BUILD)/fit_catalog ## fit the cards and engines to DATA, and rewrite docs/accuracy.md
+	bash tools/catalog/refit.sh $< $(DATA) whole $(BUILD)/judgement.json
+	@$(MAKE) fleetwatt
+	bash tests/real_data/accuracy.sh $(DATA) $(BUILD)/judgement.json
+
+$(BUILD)/fit_catalog: $(call objects_of,$(call sources_in,tools/catalog)) $(LIBRARY_OBJECTS)
+	@echo "LINK $@"
+	@$(LINK)

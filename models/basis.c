@@ -13,6 +13,8 @@ const Evidence *basis_evidence(const Deployment *deployment) {
 }
 
 ModelKind basis_model_kind(const Deployment *deployment) {
+    if (llm_recurrent_layers(&deployment->llm))
+        return MODEL_HYBRID;
     return deployment->llm.experts ? MODEL_MIXTURE : MODEL_DENSE;
 }
 

@@ -105,11 +105,15 @@ static bool rests_on_others(const IniFile *file) {
 }
 
 // Schema 1 only named the partner and the base that a file's coefficients were fitted beside. The
-// file now keeps them, as they were then.
+// file now keeps them, as they were then. It also took every mixture to be expert-parallel.
 static bool keep_the_catalog_of_schema_1(void *content, Error *error) {
     IniFile *file = content, then = {0};
     if (!rests_on_others(file))
         return true;
+    if (ini_file_find(file, "gpu", "schema"))
+        *APPEND(file->entries, file->count) =
+            (IniEntry){memory_copy_text("gpu"), memory_copy_text("whole_experts"),
+                       memory_copy_text("true"), 0};
     const EmbeddedFile *built_in = embedded_find("models/catalog", "schema-1");
     const bool ok = ini_file_parse(&then, built_in->path, built_in->content, error);
     catalog_copy_kept(&then, file);

@@ -46,11 +46,6 @@ bool deployment_check(const Deployment *deployment, Notes *notes, Error *error) 
     const int64_t cards = deployment->tensor_parallel_size;
     if (cards < 1 || !heads_divide(&deployment->llm, cards))
         return fail_undivided(deployment, error);
-    if (cards > gpu->gpus_per_node)
-        notes_add(notes,
-                  "tensor_parallel_size %" PRId64 " spans more than one node of %" PRId64
-                  " cards; the slower links between nodes are not modelled",
-                  cards, gpu->gpus_per_node);
     if (deployment->weight_format == FORMAT_FP8 && gpu->fp8_speedup == 1)
         notes_add(notes, "%s has no FP8 arithmetic, so fp8 saves memory traffic only", gpu->name);
     if (deployment->kv_format == KV_FORMAT_AUTO &&

@@ -4,6 +4,8 @@
 #include "models/gpu.h"
 #include "models/scheduler_rules.h"
 
+#include <math.h>
+
 typedef enum { FLAGS_VLLM, FLAGS_SGLANG, FLAGS_TRTLLM, FLAGS_NONE } EngineFlags;
 extern const char *const engine_flags_names[];
 
@@ -16,10 +18,11 @@ typedef struct {
     Evidence evidence;
     Doubts doubts;
 
-    // Host times. engine_coefficient_list.h explains each coefficient.
-    double sync_s, step_s, sequence_s, prompt_s, layer_s, prompt_layer_s, route_s, used_expert_s;
-    // Memory traffic beyond that of fused kernels.
-    double kv_copies, score_bytes, unfused_bytes;
+#define LOG(key, member, ...) double member;
+#define LINEAR LOG
+#include "models/engine_coefficient_list.h"
+#undef LOG
+#undef LINEAR
 
     double reserved_bytes;
     bool enable_chunked_prefill, enable_prefix_caching, scheduler_reserve_full_isl;
@@ -31,6 +34,11 @@ typedef struct {
 
 extern const Field engine_fields[];
 extern const Coefficient engine_coefficients[];
+
+// How many times longer something takes in this release, if it ages at that rate.
+static inline double engine_aged(const Engine *engine, double ageing) {
+    return exp(ageing * engine->age_years);
+}
 
 typedef struct {
     int64_t max_num_seqs, max_num_batched_tokens;

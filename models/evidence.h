@@ -56,12 +56,7 @@ typedef struct {
     Extent limits; // the largest of each, but the lowest clock
 
     bool is_cross_validated;
-    union {
-        Misfit misfit; // over all rows
-        struct {
-            double time_median, time_p90, energy_median, energy_p90;
-        };
-    };
+    Misfit misfit; // over all rows
     ErrorCase cases[MOST_ERROR_CASES];
     size_t case_count;
 } Evidence;

@@ -58,6 +58,9 @@ const Field gpu_fields[] = {
     FACT("node_nameplate_power", node_nameplate_w, UNIT_WATTS, 10, 1e7, "The node's rating"),
     FIELD_BOOL(Gpu, "small_batch_defaults", has_small_batch_defaults, .fallback = "false",
                .help = "Whether engines use their small-card defaults whatever the memory"),
+    FIELD_BOOL(Gpu, "whole_experts", keeps_experts_whole, .fallback = "false",
+               .help = "Whether experts are priced as with enable_expert_parallel whatever its "
+                       "value, as cards of schema 1 were fitted"),
 
 #define LOG(key, member, unit, least, most, spread, sharing, ...)                                  \
     FIELD_NUMBER(Gpu, key, member, unit, least, most, __VA_ARGS__),

@@ -3,18 +3,11 @@
 
 #include "models/coefficient.h"
 #include "models/evidence.h"
-#include "models/number_format.h"
 
 enum { MOST_CLOCKS = 256 };
 
 typedef enum { VENDOR_NVIDIA, VENDOR_AMD } Vendor;
 extern const char *const vendor_names[];
-
-// How a weight format's kernels compare with the 16-bit ones, byte for byte and at the format's
-// own arithmetic rate.
-typedef struct {
-    double read_speed, math_speed, byte_energy;
-} FormatKernels;
 
 typedef struct {
     char name[NAME_SIZE];
@@ -31,8 +24,6 @@ typedef struct {
     bool is_mesh;
     double rated_w, min_cap_w;
     double min_clock_mhz, max_clock_mhz, clock_step_mhz;
-    double bare_idle_w; // with no CUDA context
-    double context_w;   // what a CUDA context adds to that at the top clock
     Basis timing_basis, power_basis, clock_basis;
     Evidence evidence;
     Doubts doubts;
@@ -42,21 +33,13 @@ typedef struct {
     double node_fixed_w, node_gpu_factor, node_nameplate_w;
     bool has_small_batch_defaults;
 
-    // Voltage and idle power over the clock.
-    double knee_mhz, plateau_mhz, low_voltage, voltage_bend, idle_clock_share;
+    bool keeps_experts_whole;
 
-    // Time. gpu_coefficient_list.h explains each coefficient.
-    double weight_efficiency, kv_efficiency, weight_knee, kv_knee;
-    double matmul_efficiency, attention_efficiency;
-    double layer_s, qk_norm_s, layer_clock_share, activation_bytes, sampler_bytes, sequence_tokens;
-    double all_reduce_s, link_efficiency, host_slowdown;
-    double expert_read_efficiency, expert_efficiency, moe_layer_s, dispatch_bytes;
-    double routing_skew, expert_imbalance, padded_rows;
-    FormatKernels formats[WEIGHT_FORMAT_COUNT]; // FORMAT_NONE's is unused
-
-    // Energy.
-    double busy_w, work_w, wait_w, byte_pj, byte_core_share, flop_pj;
-    double stream_energy, padded_row_energy;
+#define LOG(key, member, ...) double member;
+#define LINEAR LOG
+#include "models/gpu_coefficient_list.h"
+#undef LOG
+#undef LINEAR
 } Gpu;
 
 extern const Field gpu_fields[];

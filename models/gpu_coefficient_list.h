@@ -21,6 +21,10 @@ LOG("weight_efficiency", weight_efficiency, UNIT_NONE, 0.1, 1, 0.1, SHARED_IN_PA
     .fallback = "0.9", .help = "The share of the bandwidth reached on weights")
 LOG("kv_efficiency", kv_efficiency, UNIT_NONE, 0.1, 1, 0.15, SHARED_IN_PART, .fallback = "0.9",
     .help = "The share of the bandwidth reached on the KV cache")
+LOG("fp8_kv_speed", fp8_kv_speed, UNIT_NONE, 0.1, 2, 0.2, SHARED_BY_FAMILY, .fallback = "1",
+    .help = "Bandwidth reached on an FP8 cache, against a 16-bit one")
+LOG("state_efficiency", state_efficiency, UNIT_NONE, 0.05, 1, 0.3, SHARED_BY_FAMILY,
+    .fallback = "0.7", .help = "The share of the bandwidth reached on recurrent states")
 LOG("weight_knee", weight_knee, UNIT_NONE, 0.05, 2, 0.3, SHARED_IN_PART, .fallback = "0.5",
     .help = "The share of the top clock below which reading weights slows")
 LOG("kv_knee", kv_knee, UNIT_NONE, 0.05, 2, 0.25, SHARED_BY_FAMILY, .fallback = "0.6",
@@ -29,10 +33,22 @@ LOG("matmul_efficiency", matmul_efficiency, UNIT_NONE, 0.05, 1, 0.15, SHARED_BY_
     .fallback = "0.8", .help = "The share of the arithmetic rate reached on dense matrices")
 LOG("attention_efficiency", attention_efficiency, UNIT_NONE, 0.05, 1, 0.3, SHARED_BY_FAMILY,
     .fallback = "0.55", .help = "The share of the arithmetic rate reached in attention")
+LOG("scan_efficiency", scan_efficiency, UNIT_NONE, 0.001, 1, 0.7, SHARED_BY_FAMILY,
+    .fallback = "0.05", .help = "The share of the arithmetic rate reached in recurrent layers")
+LOG("overlap_loss", overlap_loss, UNIT_NONE, 0, 2.4, 0.4, SHARED_BY_FAMILY, .fallback = "1",
+    .help = "Reading and arithmetic together take the longer of the two at 0, and the root of their squares at 1")
 LOG("layer_time", layer_s, UNIT_SECONDS, 0, 1e-3, 0.4, SHARED_BY_FAMILY, .fallback = "40us",
     .help = "The time of a layer's small kernels at the top clock")
 LOG("qk_norm_time", qk_norm_s, UNIT_SECONDS, 0, 1e-3, 0.5, SHARED_BY_ALL, .fallback = "10us",
     .help = "Their further time in a model that normalises queries and keys")
+LOG("latent_layer_time", latent_layer_s, UNIT_SECONDS, 0, 1e-3, 0.7, SHARED_BY_FAMILY,
+    .fallback = "0", .help = "Their further time in a layer of latent attention")
+LOG("indexer_layer_time", indexer_layer_s, UNIT_SECONDS, 0, 1e-3, 0.7, SHARED_BY_FAMILY,
+    .fallback = "0", .help = "Their further time in a layer that picks which tokens to attend to")
+LOG("recurrent_layer_time", recurrent_layer_s, UNIT_SECONDS, 0, 1e-3, 0.7, SHARED_BY_FAMILY,
+    .fallback = "0", .help = "Their further time in a recurrent layer")
+LOG("quantize_time", quantize_s, UNIT_SECONDS, 0, 1e-3, 0.7, SHARED_BY_FAMILY, .fallback = "0",
+    .help = "Their further time in a layer that converts its activations to 8 or 4 bits")
 LINEAR("layer_clock_share", layer_clock_share, UNIT_NONE, 0, 1, 0.2, SHARED_BY_FAMILY,
     .fallback = "0.7",
     .help = "The share of small kernels' and all-reduces' time that follows the clock")
@@ -61,22 +77,27 @@ LOG("routing_skew", routing_skew, UNIT_NONE, 0.3, 1, 0.1, SHARED_BY_ALL, .fallba
     .help = "T tokens reach as many experts as T to this power would at random")
 LOG("expert_imbalance", expert_imbalance, UNIT_NONE, 0, 5, 0.3, SHARED_BY_ALL, .fallback = "1",
     .help = "The wait for the card with most experts to read, over that of random routing")
+LOG("expert_popularity", expert_popularity, UNIT_NONE, 0, 5, 0.5, SHARED_BY_ALL, .fallback = "0",
+    .help = "How much the experts' shares of the tokens vary, over their mean")
+LOG("expert_tile", expert_tile, UNIT_NONE, 0, 4096, 0.7, SHARED_BY_FAMILY, .fallback = "0",
+    .help = "The width of an expert, or of its slice on one card, at which its kernels run at half speed")
 LOG("padded_rows", padded_rows, UNIT_NONE, 0, 1e3, 0.5, SHARED_BY_FAMILY, .fallback = "0",
     .help = "Empty rows computed for each unused expert of a block-scaled FP8 model")
 
-#define KERNELS(key, format, read, math, energy)                                                   \
-LOG(key "_read_speed", formats[format].read_speed, UNIT_NONE, 0.1, 3, 0.15, SHARED_BY_FAMILY,      \
-    .fallback = (read), .help = "Bandwidth reached on " key " weights, against 16-bit ones")       \
-LOG(key "_math_speed", formats[format].math_speed, UNIT_NONE, 0.1, 3, 0.25, SHARED_BY_FAMILY,      \
+#define KERNELS(format, read, math, energy)                                                   \
+LOG(#format "_read_speed", format##_read_speed, UNIT_NONE, 0.1, 3, 0.15, SHARED_BY_FAMILY,      \
+    .fallback = (read), .help = "Bandwidth reached on " #format " weights, against 16-bit ones")       \
+LOG(#format "_math_speed", format##_math_speed, UNIT_NONE, 0.1, 3, 0.25, SHARED_BY_FAMILY,      \
     .fallback = (math),                                                                            \
-    .help = "The share of the arithmetic rate reached on " key " weights, against 16-bit ones")    \
-LOG(key "_byte_energy", formats[format].byte_energy, UNIT_NONE, 0.5, 4, 0.25, SHARED_BY_FAMILY,    \
+    .help = "The share of the arithmetic rate reached on " #format " weights, against 16-bit ones")    \
+LOG(#format "_byte_energy", format##_byte_energy, UNIT_NONE, 0.5, 4, 0.25, SHARED_BY_FAMILY,    \
     .fallback = (energy),                                                                          \
-    .help = "Energy to read and unpack a byte of " key " weights, over byte_pj")
-KERNELS("fp8", FORMAT_FP8, "0.8", "0.8", "1")
-KERNELS("int8", FORMAT_INT8, "0.8", "0.7", "1")
-KERNELS("int4", FORMAT_INT4, "0.8", "0.85", "1.5")
-KERNELS("mxfp4", FORMAT_MXFP4, "1", "1", "1.5")
+    .help = "Energy to read and unpack a byte of " #format " weights, over byte_pj")
+KERNELS(fp8, "0.8", "0.8", "1")
+KERNELS(int8, "0.8", "0.7", "1")
+KERNELS(int4, "0.8", "0.85", "1.5")
+KERNELS(mxfp4, "1", "1", "1.5")
+KERNELS(nvfp4, "0.8", "0.7", "1")
 #undef KERNELS
 
 LOG("busy_power", busy_w, UNIT_WATTS, 0, 1e3, 0.7, SHARED_IN_PART, .fallback = "5W",

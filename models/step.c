@@ -2,195 +2,21 @@
 //
 // Power rises with the clock because no time here grows with it or shrinks faster than 1 / clock,
 // while every power is multiplied by the clock or is paid for the whole step.
-#include "models/step.h"
-
-#include "base/memory.h"
+#include "models/step_model.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-// Matrices that are read once for a step and multiplied once for each token.
-typedef struct {
-    double bytes, read_s, energy_bytes; // to read them all
-    double flops, math_s, math_j;       // for one token
-} Matrices;
-
-struct StepModel {
-    Matrices dense, head, experts, padding;
-    double log_expert_missed, routing_skew, imbalance;
-    ContextCosts whole, edges[EDGE_COUNT]; // with every pass over the cache, and every draft
-    double sequence_context, score_bytes, attention_flop_s, flop_j;
-    double state_bytes, state_s, recurrent_flops;
-    double token_bytes, sample_bytes, stream_byte_s, stream_energy;
-    double gap_s, token_gap_s;
-    double sync_s, host_s, sequence_host_s, prompt_host_s, launch_host_s, experts_host_s;
-    double busy_w, prompt_stretch, decode_stretch;
-    ClockTerms ladder[];
-};
-
-static double format_speedup(const Gpu *gpu, WeightFormat format) {
-    const double speedups[WEIGHT_FORMAT_COUNT] = {[FORMAT_NONE] = 1,
-                                                  [FORMAT_FP8] = gpu->fp8_speedup,
-                                                  [FORMAT_INT8] = gpu->int8_speedup,
-                                                  [FORMAT_INT4] = 1, // unpacked to 16 bits
-                                                  [FORMAT_MXFP4] = gpu->fp4_speedup,
-                                                  [FORMAT_NVFP4] = gpu->nvfp4_speedup};
-    return speedups[format];
-}
-
-typedef struct {
-    PartWeights weights;
-    WeightFormat format;
-    double read_efficiency, math_efficiency;
-} MatrixKind;
-
-static void add_matrices(Matrices *sum, const Gpu *gpu, MatrixKind kind) {
-    if (kind.weights.stored == 0)
-        return;
-    const FormatKernels kernels =
-        kind.format == FORMAT_NONE
-            ? (FormatKernels){1, 1, 1}
-            : gpu->formats[kind.format == FORMAT_NVFP4 ? FORMAT_MXFP4 : kind.format];
-    const double bytes = kind.weights.bytes, flops = 2 * kind.weights.multiplied;
-    const double bf16_flops = flops / format_speedup(gpu, kind.format);
-    sum->bytes += bytes;
-    sum->read_s +=
-        bytes / (gpu->bandwidth_bytes_per_s * fmin(1, kind.read_efficiency * kernels.read_speed));
-    sum->energy_bytes += bytes * kernels.byte_energy;
-    sum->flops += flops;
-    sum->math_s += bf16_flops / (1e12 * gpu->dense_bf16_tflops *
-                                 fmin(1, kind.math_efficiency * kernels.math_speed));
-    sum->math_j += bf16_flops * 1e-12 * gpu->flop_pj;
-}
-
-static void add_dense(Matrices *sum, const Gpu *gpu, PartWeights weights, WeightFormat format) {
-    add_matrices(sum, gpu,
-                 (MatrixKind){weights, format, gpu->weight_efficiency, gpu->matmul_efficiency});
-}
-
-static void set_matrices(StepModel *model, const Deployment *deployment, const LayerCosts *costs) {
+StepModel *step_model_new(const Deployment *deployment) {
     const Gpu *gpu = &deployment->gpu;
-    for (int i = 0; i < WEIGHT_FORMAT_COUNT; i++) {
-        const WeightFormat format = (WeightFormat)i;
-        for (int part = 0; part < PART_EXPERTS; part++)
-            add_dense(&model->dense, gpu, costs->weights[part][format], format);
-        add_matrices(&model->experts, gpu,
-                     (MatrixKind){costs->weights[PART_EXPERTS][format], format,
-                                  gpu->expert_read_efficiency, gpu->expert_efficiency});
-    }
-    add_dense(&model->head, gpu, costs->weights[PART_SMALL][FORMAT_NONE], FORMAT_NONE);
-    add_dense(&model->head, gpu, costs->weights[PART_HEAD][FORMAT_NONE], FORMAT_NONE);
-    if (deployment->llm.has_fp8_blocks) {
-        const double rows = costs->weights[PART_EXPERTS][FORMAT_FP8].stored * gpu->padded_rows;
-        add_dense(&model->padding, gpu, (PartWeights){rows, rows, rows}, FORMAT_FP8);
-        model->padding.math_j *= gpu->padded_row_energy;
-    }
-}
-
-// The busiest of N cards lies about sqrt(2 ln N) standard deviations above the mean.
-static void set_routing(StepModel *model, const Deployment *deployment) {
-    const Llm *llm = &deployment->llm;
-    const double cards = (double)deployment_expert_cards(deployment);
-    if (!llm->experts)
-        return;
-    model->log_expert_missed = log(fmax(1 - llm_expert_share(llm), 1e-300));
-    model->routing_skew = deployment->gpu.routing_skew;
-    model->imbalance =
-        deployment->gpu.expert_imbalance * sqrt(2 * log(cards) * cards / (double)llm->experts);
-}
-
-// Verifying drafts reads the context once, and multiplies it for each of them too.
-static ContextCosts as_run(ContextCosts costs, double passes, int32_t drafts) {
-    costs.cache_bytes *= passes;
-    costs.decode_flops *= 1 + drafts;
-    return costs;
-}
-
-static void set_attention(StepModel *model, const Deployment *deployment, const LayerCosts *costs) {
-    const Llm *llm = &deployment->llm;
-    const double passes =
-        1 + deployment->engine.kv_copies * (double)llm->heads / (double)llm->kv_heads;
-    model->whole = as_run(costs->whole, passes, deployment->drafts);
-    for (int edge = 0; edge < EDGE_COUNT; edge++)
-        model->edges[edge] = as_run(costs->edges[edge], passes, deployment->drafts);
-    model->sequence_context = deployment->gpu.sequence_tokens / passes;
-    model->score_bytes = deployment->engine.score_bytes;
-    model->attention_flop_s =
-        1e-12 / (deployment->gpu.dense_bf16_tflops * deployment->gpu.attention_efficiency);
-    model->flop_j = 1e-12 * deployment->gpu.flop_pj;
-}
-
-// A sequence's state is read once, and written after its own token and after each draft.
-static void set_recurrence(StepModel *model, const Deployment *deployment,
-                           const LayerCosts *costs) {
-    const Gpu *gpu = &deployment->gpu;
-    model->state_bytes = costs->cache.state_bytes * (2 + deployment->drafts);
-    model->state_s = model->state_bytes / (gpu->bandwidth_bytes_per_s * gpu->kv_efficiency);
-    model->recurrent_flops = costs->recurrent_flops;
-}
-
-// Norms, residual sums, dispatch and sampling are repeated on every card.
-static void set_streams(StepModel *model, const Deployment *deployment, const LayerCosts *costs) {
-    const Gpu *gpu = &deployment->gpu;
-    const Llm *llm = &deployment->llm;
-    const double per_value =
-        costs->layers.all * (gpu->activation_bytes + deployment->engine.unfused_bytes) +
-        costs->layers.experts * (double)llm->experts_per_token * gpu->dispatch_bytes;
-    model->token_bytes = (double)llm->hidden * per_value;
-    model->sample_bytes = costs->stage_share * (double)llm->vocab * gpu->sampler_bytes;
-    model->stream_byte_s = 1 / gpu->bandwidth_bytes_per_s;
-    model->stream_energy = gpu->stream_energy;
-}
-
-static void set_gaps(StepModel *model, const Deployment *deployment, const LayerCounts *layers) {
-    const Gpu *gpu = &deployment->gpu;
-    const double cards = (double)deployment->tensor_parallel_size, all_reduces = 2 * layers->all;
-    const double ring_bytes = 2 * (double)deployment->llm.hidden * 2 * (cards - 1) / cards;
-    model->gap_s = layers->all * gpu->layer_s + layers->qk_norm * gpu->qk_norm_s +
-                   layers->experts * gpu->moe_layer_s +
-                   all_reduces * gpu->all_reduce_s * log2(cards);
-    model->token_gap_s = all_reduces * ring_bytes / (gpu->link_bytes_per_s * gpu->link_efficiency);
-}
-
-static void set_host(StepModel *model, const Deployment *deployment, const LayerCounts *layers) {
-    const Engine *engine = &deployment->engine;
-    const double slowdown = deployment->gpu.host_slowdown;
-    const double experts = layers->experts * (double)deployment->llm.experts;
-    const double routes = layers->experts * (double)deployment->llm.experts_per_token;
-    model->sync_s = slowdown * engine->sync_s;
-    model->host_s =
-        slowdown * (engine->step_s + layers->all * engine->layer_s + routes * engine->route_s);
-    model->sequence_host_s = slowdown * engine->sequence_s;
-    model->prompt_host_s = slowdown * engine->prompt_s;
-    model->launch_host_s = slowdown * layers->all * engine->prompt_layer_s;
-    model->experts_host_s = slowdown * experts * engine->used_expert_s;
-}
-
-static StepModel *model_new(const Deployment *deployment, int32_t clocks) {
-    StepModel *model = memory_new(1, sizeof(StepModel) + (size_t)clocks * sizeof(ClockTerms));
-    const LayerCosts costs = deployment_layer_costs(deployment);
-    set_matrices(model, deployment, &costs);
-    set_routing(model, deployment);
-    set_attention(model, deployment, &costs);
-    set_recurrence(model, deployment, &costs);
-    set_streams(model, deployment, &costs);
-    set_gaps(model, deployment, &costs.layers);
-    set_host(model, deployment, &costs.layers);
-    model->busy_w = deployment->gpu.busy_w;
-    model->prompt_stretch = 1 + deployment->prompt_stretch;
-    model->decode_stretch = 1 + deployment->decode_stretch;
-    for (int32_t clock = 0; clock < clocks; clock++)
-        model->ladder[clock] =
-            step_clock_terms(model, &deployment->gpu, gpu_clock_mhz(&deployment->gpu, clock));
+    StepModel *model = step_model_build(deployment, gpu_clock_count(gpu));
+    for (int32_t clock = 0; clock < gpu_clock_count(gpu); clock++)
+        model->ladder[clock] = step_clock_terms(model, gpu, gpu_clock_mhz(gpu, clock));
     return model;
 }
 
-StepModel *step_model_new(const Deployment *deployment) {
-    return model_new(deployment, gpu_clock_count(&deployment->gpu));
-}
-
 StepModel *step_model_new_without_ladder(const Deployment *deployment) {
-    return model_new(deployment, 0);
+    return step_model_build(deployment, 0);
 }
 
 void step_model_free(StepModel *model) {
@@ -198,13 +24,14 @@ void step_model_free(StepModel *model) {
 }
 
 // Reading and arithmetic overlap, but not perfectly.
-static inline double overlap(double a, double b) {
-    return sqrt(a * a + b * b);
+static inline double overlap(const StepModel *model, double a, double b) {
+    const double longer = a > b ? a : b;
+    return longer + model->overlap_loss * (sqrt(a * a + b * b) - longer);
 }
 
-// The host and the card overlap better: this is nearer the larger of the two.
-static inline double close_overlap(double a, double b) {
-    return sqrt(overlap(a * a, b * b));
+// The host and the card overlap too: this is a little more than the larger of the two.
+static inline double host_overlap(double a, double b) {
+    return sqrt(sqrt(a * a * a * a + b * b * b * b));
 }
 
 static double read_slowdown(double slowdown, double knee) {
@@ -218,8 +45,8 @@ static void price_context(const StepModel *model, const Gpu *gpu, const ContextC
     if (costs->cache_bytes == 0)
         return;
     const double slowdown = terms->math_slowdown;
-    const double read_s = costs->cache_bytes / (gpu->bandwidth_bytes_per_s * gpu->kv_efficiency);
-    *seconds = overlap(read_s * read_slowdown(slowdown, gpu->kv_knee),
+    const double read_s = costs->cache_bytes * model->cache_byte_s;
+    *seconds = overlap(model, read_s * read_slowdown(slowdown, gpu->kv_knee),
                        costs->decode_flops * model->attention_flop_s * slowdown);
     *joules = (terms->work_w + model->busy_w) * *seconds + costs->cache_bytes * terms->byte_j +
               costs->decode_flops * model->flop_j * terms->voltage_squared;
@@ -255,9 +82,12 @@ static void add_experts(const StepModel *model, double tokens, StepWork *work) {
     work->expert_read_s = model->experts.read_s * used;
     work->expert_math_s = model->experts.math_s * tokens;
     work->other_math_s += model->padding.math_s * missed;
-    work->imbalance = used > 0 ? model->imbalance * sqrt(missed / used) : 0;
+    work->imbalance = used > 0 ? model->read_imbalance * sqrt(missed / used) : 0;
+    work->gap_s += model->exchange_s * tokens + model->math_imbalance * work->expert_math_s;
+    work->stream_s += model->dispatch_bytes * tokens * model->stream_byte_s;
     work->host_s += model->experts_host_s * used;
-    work->moved_bytes += model->experts.energy_bytes * used;
+    work->moved_bytes +=
+        model->experts.energy_bytes * used + model->dispatch_bytes * tokens * model->stream_energy;
     work->math_j += model->experts.math_j * tokens + model->padding.math_j * missed;
 }
 
@@ -265,7 +95,7 @@ static void add_recurrence(const StepModel *model, double tokens, double sequenc
                            StepWork *work) {
     const double flops = model->recurrent_flops * tokens;
     work->flops += flops;
-    work->other_math_s += flops * model->attention_flop_s;
+    work->other_math_s += flops * model->recurrent_flop_s;
     work->math_j += flops * model->flop_j;
     work->stream_s += model->state_s * sequences;
     work->moved_bytes += model->state_bytes * sequences;
@@ -292,6 +122,7 @@ void step_work(const StepModel *model, const StepShape *shape, StepWork *work) {
         .gap_s = model->gap_s + model->token_gap_s * tokens,
         .host_s = model->host_s + model->sequence_host_s * sequences +
                   model->prompt_host_s * prompts + (shape->prompts ? model->launch_host_s : 0),
+        .sync_s = model->sync_s + model->sequence_sync_s * sequences,
         .fixed_context = model->sequence_context * sequences,
         .moved_bytes = model->dense.energy_bytes + model->head.energy_bytes +
                        stream_bytes * model->stream_energy,
@@ -315,14 +146,14 @@ static inline Affine stretched(double fixed, const Affine *context, double stret
 void step_cost_with(const StepModel *model, const StepWork *work, const ClockTerms *terms,
                     StepCost *cost) {
     const double read = terms->read_slowdown, math = terms->math_slowdown, stretch = work->stretch;
-    const double experts_s = work->expert_read_s > 0
-                                 ? overlap(work->expert_read_s * read, work->expert_math_s * math)
-                                 : 0;
-    const double work_s = overlap(work->dense_read_s * read, work->dense_math_s * math) +
+    const double experts_s = work->expert_read_s > 0 ? overlap(model, work->expert_read_s * read,
+                                                               work->expert_math_s * math)
+                                                     : 0;
+    const double work_s = overlap(model, work->dense_read_s * read, work->dense_math_s * math) +
                           experts_s + work->other_math_s * math + work->stream_s * read;
     const double wait_s = work->gap_s * terms->gap_slowdown + experts_s * work->imbalance;
     const double context_s = work->fixed_context * terms->context_s.fixed;
-    const double time_s = close_overlap(work_s + wait_s + context_s, work->host_s) + model->sync_s;
+    const double time_s = host_overlap(work_s + wait_s + context_s, work->host_s) + work->sync_s;
     const double active_j =
         terms->work_w * work_s + terms->wait_w * wait_s + model->busy_w * (time_s - context_s) +
         terms->byte_j * work->moved_bytes + terms->voltage_squared * work->math_j +

@@ -40,7 +40,7 @@ typedef struct StepModel StepModel;
 typedef struct {
     double weight_bytes, flops; // flops: of the matrices and of the prompt chunks' attention
     double dense_read_s, dense_math_s, expert_read_s, expert_math_s; // at the top clock
-    double other_math_s, stream_s, gap_s, imbalance, host_s;
+    double other_math_s, stream_s, gap_s, imbalance, host_s, sync_s;
     double fixed_context;       // attention's fixed cost, as tokens of context
     double moved_bytes, math_j; // the bytes weighted by their energy
     double stretch;

@@ -61,13 +61,14 @@ static ErrorSummary summarise(const Testimony *testimony, const double *predicte
         &(Selection){.metrics = metrics, .skips_relative_tables = true, .rows = testimony->rows});
 }
 
-static double scatter_of(ErrorSummary errors, double usual_scatter) {
+static double scatter_of(ErrorSummary errors, double usual_scatter, double unseen_scatter) {
     const double seen = log1p(errors.p90) / NORMAL_P90, count = (double)errors.count;
-    return three_digits(sqrt((count * seen * seen + usual_readings * pow(usual_scatter, 2)) /
-                             (count + usual_readings)));
+    const double variance =
+        (count * seen * seen + usual_readings * pow(usual_scatter, 2)) / (count + usual_readings);
+    return three_digits(sqrt(variance + pow(unseen_scatter, 2)));
 }
 
-Misfit misfit_of(const Testimony *testimony, double usual_scatter) {
+Misfit misfit_of(const Testimony *testimony, double usual_scatter, double unseen_scatter) {
     const ErrorSummary time = summarise(testimony, testimony->judged, false);
     const ErrorSummary energy = summarise(testimony, testimony->judged, true);
     return (Misfit){
@@ -75,8 +76,10 @@ Misfit misfit_of(const Testimony *testimony, double usual_scatter) {
         .time_p90 = three_digits(time.p90),
         .energy_median = three_digits(energy.median),
         .energy_p90 = three_digits(energy.p90),
-        .time_scatter = scatter_of(summarise(testimony, testimony->fitted, false), usual_scatter),
-        .energy_scatter = scatter_of(summarise(testimony, testimony->fitted, true), usual_scatter),
+        .time_scatter = scatter_of(summarise(testimony, testimony->fitted, false), usual_scatter,
+                                   unseen_scatter),
+        .energy_scatter = scatter_of(summarise(testimony, testimony->fitted, true), usual_scatter,
+                                     unseen_scatter),
     };
 }
 
@@ -93,7 +96,7 @@ Evidence evidence_of(const Testimony *testimony, double usual_scatter) {
                          .most_cards = FIELD_UNSET,
                          .limits = {NAN, NAN, NAN, NAN},
                          .is_cross_validated = testimony->judged != testimony->fitted,
-                         .misfit = misfit_of(testimony, usual_scatter)};
+                         .misfit = misfit_of(testimony, usual_scatter, 0)};
     for (size_t row = 0; row < fit->set->row_count; row++) {
         evidence.rows += !testimony->rows || testimony->rows[row];
         if (testifies(testimony, row))

@@ -11,8 +11,8 @@ typedef struct {
 } Testimony;
 
 // The errors are those of `judged`, and the scatter that of `fitted`. With few rows the scatter
-// stays near `usual_scatter`.
-Misfit misfit_of(const Testimony *testimony, double usual_scatter);
+// stays near `usual_scatter`; `unseen_scatter` is added for what these rows cannot show.
+Misfit misfit_of(const Testimony *testimony, double usual_scatter, double unseen_scatter);
 // Everything but the cases.
 Evidence evidence_of(const Testimony *testimony, double usual_scatter);
 // Marks the card's timing, power and clock response as measured where those rows measure them.

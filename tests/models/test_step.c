@@ -63,7 +63,7 @@ static void check_ladder(const Deployment *deployment, const StepModel *model, S
             : fmax(gpu->int8_speedup,
                    fmax(gpu->fp8_speedup, fmax(gpu->fp4_speedup, gpu->nvfp4_speedup)));
     if (last.time_s < bytes / gpu->bandwidth_bytes_per_s ||
-        last.time_s < work.flops / (gpu->dense_bf16_tflops * 1e12 * speedup))
+        last.time_s < work.flops / (gpu_peak_flops(gpu) * speedup))
         cr_assert_fail("%s beats its datasheet on %s", gpu->name, deployment->llm.name);
 }
 
@@ -143,7 +143,8 @@ static Deployment bare_deployment(const char *model, int64_t cards) {
         "expert_read_efficiency = 1\nlink_efficiency = 1\nrouting_skew = 1\nlayer_time = "
         "0\nmoe_layer_time = 0\n"
         "all_reduce_time = 0\nactivation_bytes = 0\nsampler_bytes = 0\nsequence_tokens = 0\n"
-        "busy_power = 0\nwork_power = 100W\nbyte_pj = 100\nflop_pj = 1\n");
+        "tflops_clock = none\noverlap_loss = 1\nbusy_power = 0\nwork_power = 100W\nbyte_pj = "
+        "100\nflop_pj = 1\n");
     const char *engine =
         scratch_file("engine.ini", "[engine]\nmax_num_seqs = 1\nmax_num_batched_tokens = "
                                    "1\nlarge_max_num_seqs = 1\nlarge_max_num_batched_tokens = 1\n");

@@ -228,11 +228,24 @@ Test(step_by_hand, a_mixture_pays_to_route_and_to_dispatch) {
 // relative spread of sqrt(3/4 / (1/4 x 2)), and the busier lies sqrt(2 ln 2) spreads above the
 // mean.
 Test(step_by_hand, all_cards_wait_for_the_one_with_most_experts_to_read) {
-    const Setup even = {.trace = "0,1,1", .model = MIXTURE, .pool = "tensor_parallel_size=2"};
+    const Setup even = {.trace = "0,1,1",
+                        .model = MIXTURE,
+                        .pool = "tensor_parallel_size=2\nenable_expert_parallel=true"};
     Setup uneven = even;
     uneven.card = "expert_imbalance = 1";
     const double experts_s = hypot(60e6 * BYTE_S, 60e6 * FLOP_S);
     assert_cost(added_by(uneven, even), experts_s * sqrt(1.5) * sqrt(2 * log(2)), 0);
+    // If the experts' shares vary by half their mean, the sum of two varies by 1 / sqrt(2) of that.
+    uneven.card = "expert_popularity = 0.5";
+    assert_cost(added_by(uneven, even), 60e6 * FLOP_S * 0.5 / sqrt(2) * sqrt(2 * log(2)), 0);
+}
+
+// Each of 2 cards has 1,000 of every expert's 2,000 columns, so none waits for the other.
+Test(step_by_hand, sliced_experts_are_even_but_narrow) {
+    const Setup sliced = {.trace = "0,1,1", .model = MIXTURE, .pool = "tensor_parallel_size=2"};
+    Setup changed = sliced;
+    changed.card = "expert_imbalance = 1\nexpert_tile = 250";
+    assert_cost(added_by(changed, sliced), 0.25 * hypot(60e6 * BYTE_S, 60e6 * FLOP_S), 0);
 }
 
 // 1 ms for the step, 2 x 0.5 for its sequences, 2 x 0.25 for their prompts and 10 x 0.05 for
@@ -352,7 +365,7 @@ Test(step_by_hand, a_transfer_to_the_decode_pool_can_hide_behind_the_prefill) {
 }
 
 // So fast that what the cards send one another costs nothing.
-#define FREE_LINK "link = 100TB/s"
+#define FREE_LINK "link = 100TB/s\nlink_efficiency = 1"
 
 // Each of 2 stages holds half of every matrix's bytes, and the prompt passes one after the other.
 Test(step_by_hand, a_pipeline_takes_its_stages_in_turn) {
@@ -383,4 +396,76 @@ Test(step_by_hand, the_ranks_of_a_mixture_share_its_experts_and_wait_for_the_slo
     }
     assert_cost(cost_of(ranks), of[0].seconds,
                 of[0].joules + of[1].joules + 20 * (of[0].seconds - of[1].seconds));
+}
+
+// In each of 10 layers a card sends half of its rank's tokens to the other card, if the token's one
+// expert lies there, and gets them back: 4 tokens x 1/2 x 1/2 x 2,000 bytes, each way. With sliced
+// experts it sends all of its own. Each way takes one hop.
+Test(step_by_hand, ranks_send_tokens_to_the_experts_and_back) {
+    static const char *const pools[] = {"data_parallel_size=2\nenable_expert_parallel=true",
+                                        "data_parallel_size=2"};
+    for (int sliced = 0; sliced < 2; sliced++) {
+        const Setup unpaid = {"0,2,1\n0,2,1", FREE_LINK, MIXTURE, .pool = pools[sliced]};
+        Setup paid = unpaid;
+        paid.card = "all_reduce_time = 10us";
+        assert_cost(added_by(paid, unpaid), 10 * 2 * (10e-6 + (sliced ? 4000 : 2000) * 1e-9), 0);
+    }
+}
+
+// Each of the two stages hands on 100 tokens of 2 x 2,000 bytes: by the link, or by the network.
+Test(step_by_hand, a_stage_hands_on_its_tokens_within_a_node_or_between_nodes) {
+    const char *staged = "pipeline_parallel_size=2";
+    const Setup unpaid = {.card = FREE_LINK, .pool = staged};
+    assert_cost(added_by((Setup){.card = "all_reduce_time = 10us", .pool = staged}, unpaid),
+                2 * (10e-6 + 400e-6), 0);
+    const char *apart = "all_reduce_time = 10us\ngpus_per_node = 1\nnetwork = 100MB/s";
+    assert_cost(added_by((Setup){.card = apart, .pool = staged}, unpaid), 2 * (30e-6 + 4e-3), 0);
+}
+
+// Four cards: in one node an all-reduce sends 1.5 times its 200 kB. In two nodes it sends them once
+// within the node, and half of them over the network. In a mesh of 8 it has 3 of its 7 links.
+Test(step_by_hand, an_all_reduce_pays_for_the_links_that_its_cards_have) {
+    const Setup near = {.pool = "tensor_parallel_size=4"};
+    assert_cost(
+        added_by((Setup){.card = "gpus_per_node = 2\nnetwork = 100MB/s", .pool = near.pool}, near),
+        20 * (200e-6 + 1e-3 - 300e-6), 0);
+    assert_cost(
+        added_by((Setup){.card = "gpus_per_node = 2\nlinked_gpus = 72", .pool = near.pool}, near),
+        0, 0);
+    assert_cost(added_by((Setup){.card = "link_is_mesh = true", .pool = near.pool}, near),
+                20 * 300e-6 * (7 / 3.0 - 1), 0);
+}
+
+Test(step_by_hand, the_datasheets_rate_holds_at_its_own_clock_and_overlap_may_be_perfect) {
+    const double read_s = 2 * (LAYERS + HEAD) * BYTE_S, math_s = 2 * (LAYERS * 100 + HEAD) * FLOP_S;
+    assert_cost(cost_of((Setup){.card = "overlap_loss = 0"}), read_s + 20.2e-6 + 20e-6, 0.0384302);
+    assert_cost(cost_of((Setup){.card = "tflops_clock = 1000MHz"}),
+                hypot(read_s, math_s / 2) + 10.1e-6 + 100 * hypot(200e-9, 2e-9), 0.0384302);
+}
+
+// Half a year at a rate of 2 ln 3 triples a time.
+Test(step_by_hand, an_engine_scales_the_cards_kernels_and_an_older_release_is_slower) {
+    const Setup usual = {.card = "layer_time = 100us\nsampler_bytes = 50"};
+    const double logits = 50 * 10000.0;
+    assert_cost(
+        added_by((Setup){.card = usual.card,
+                         .engine = "small_kernel_factor = 2\nsync_time = 1ms\nsync_sequence_time = "
+                                   "0.5ms\nage = 0.5\n"
+                                   "kernel_ageing = 2.197224577\nhost_ageing = 2.197224577"},
+                 usual),
+        (2 * 3 - 1) * 1e-3 + 3 * 1.5e-3, 0);
+    assert_cost(
+        added_by(
+            (Setup){.card = usual.card, .engine = "top_p_sampling = 5", .pool = "sampling=top-p"},
+            usual),
+        4 * logits * BYTE_S, 4 * logits * BYTE_J);
+}
+
+// The host launches 10 layers in 30 ms, and the card's 2 ms hide behind that.
+Test(step_by_hand, without_cuda_graphs_every_step_waits_for_its_launches) {
+    const Setup graphs = {"0,100,2", .engine = "prompt_layer_time = 3ms"};
+    Setup eager = graphs;
+    eager.pool = "enforce_eager=true";
+    const double card_s = matrices(1, 1).seconds;
+    assert_cost(added_by(eager, graphs), pow(pow(card_s, 4) + pow(30e-3, 4), 0.25) - card_s, 0);
 }
