@@ -177,7 +177,8 @@ Test(check_changes, a_change_cannot_ease_its_own_conditions) {
 Test(check_changes, a_server_key_is_judged_or_named_unless_it_cannot_affect_serving) {
     old_file("a.ini", SERVICE "vllm_config = serve.yaml\n");
     old_file("serve.yaml", "max-num-seqs: 128\nport: 8000\nmax-loras: 2\n");
-    TRY({"echo 'enforce-eager: false' >>serve.yaml", 0, ""},
+    TRY({"echo 'enforce-eager: true' >>serve.yaml", 1, "enforce_eager from"},
+        {"echo 'enforce-eager: false' >>serve.yaml", 0, ""},
         {"echo 'enable-lora: true' >>serve.yaml", 2, "cannot judge --enable-lora (added)"},
         {"echo 'enable-lora: false' >>serve.yaml", 0, ""},
         {"echo 'a-key-of-next-year: 3' >>serve.yaml", 2, "cannot judge --a-key-of-next-year 3"},
