@@ -77,12 +77,11 @@ void server_flags_unmodelled(const char *flags, Notes *unmodelled) {
     kept_free(&kept);
 }
 
-// An engine file of the user's own goes by the engine that its name mentions.
 static Dialect dialect_of(const PoolConfig *pool) {
-    for (Dialect dialect = DIALECT_SGLANG; dialect < DIALECT_COUNT; dialect++)
-        if (text_mentions(pool->deployment.engine.name, dialects[dialect].engine))
-            return dialect;
-    return DIALECT_VLLM;
+    const EngineFlags flags = pool->deployment.engine.flags;
+    return flags == FLAGS_SGLANG   ? DIALECT_SGLANG
+           : flags == FLAGS_TRTLLM ? DIALECT_TRTLLM
+                                   : DIALECT_VLLM;
 }
 
 static Entries settings_of(const PoolConfig *pool) {

@@ -1,7 +1,6 @@
 #include "studies/tune/checkpoint.h"
 
 #include "base/memory.h"
-#include "models/catalog.h"
 #include "models/hub_id.h"
 
 #include <ctype.h>
@@ -9,9 +8,16 @@
 #include <string.h>
 #include <strings.h>
 
-// The engines make FP8 weights as they load 16-bit ones. Other formats need their own checkpoint.
-static bool can_serve(WeightFormat stored, WeightFormat wanted) {
-    return stored == wanted || (stored == FORMAT_NONE && wanted == FORMAT_FP8);
+// TensorRT-LLM takes its format from the checkpoint alone.
+static bool takes_format_flag(const Deployment *deployment) {
+    return deployment->engine.flags != FLAGS_TRTLLM;
+}
+
+// The other engines make FP8 weights as they load 16-bit ones.
+static bool can_serve(WeightFormat stored, const Deployment *deployment) {
+    const WeightFormat wanted = deployment->weight_format;
+    return stored == wanted ||
+           (stored == FORMAT_NONE && wanted == FORMAT_FP8 && takes_format_flag(deployment));
 }
 
 static WeightFormat format_of(const char *id, const Llm *llm) {
@@ -29,8 +35,8 @@ static int merit_of(const char *id, const Deployment *deployment) {
     const bool chats = text_mentions(name, "instruct") || text_mentions(name, "-chat") ||
                        text_mentions(name, "-it");
     const WeightFormat stored = format_of(id, llm);
-    return 8 * can_serve(stored, deployment->weight_format) +
-           4 * (stored == deployment->weight_format) + 2 * is_named + chats;
+    return 8 * can_serve(stored, deployment) + 4 * (stored == deployment->weight_format) +
+           2 * is_named + chats;
 }
 
 // The first of the best; NULL if the model has no ids.
@@ -80,9 +86,10 @@ Checkpoint checkpoint_of(const PoolConfig *pool) {
     const WeightFormat wanted = deployment->weight_format;
     const WeightFormat stored =
         is_own || !id ? deployment->llm.format : format_of(id, &deployment->llm);
-    Checkpoint checkpoint = {.needs_quantization =
-                                 wanted != FORMAT_NONE && (stored != wanted || !id)};
-    if (id && can_serve(stored, wanted)) {
+    Checkpoint checkpoint = {.needs_quantization = takes_format_flag(deployment) &&
+                                                   wanted != FORMAT_NONE &&
+                                                   (stored != wanted || !id)};
+    if (id && can_serve(stored, deployment)) {
         Text word = {0};
         text_add_shell_word(&word, "", id);
         checkpoint.word = text_take(&word);
@@ -91,4 +98,11 @@ Checkpoint checkpoint_of(const PoolConfig *pool) {
     }
     free(id);
     return checkpoint;
+}
+
+char *checkpoint_of_draft(const PoolConfig *pool) {
+    if (!pool->speculative_model[0] || !pool_has_drafter(pool))
+        return NULL;
+    char *id = own_id(pool->speculative_model);
+    return id ? id : catalog_id(&pool->draft);
 }

@@ -12,3 +12,5 @@ typedef struct {
 
 // The caller frees `word`.
 Checkpoint checkpoint_of(const PoolConfig *pool);
+// The same for its draft model, unquoted. NULL if there is none, or none is known.
+char *checkpoint_of_draft(const PoolConfig *pool);

@@ -49,10 +49,11 @@ static void add_heading(const Plan *plan, const Machines *machines, Text *text) 
 static void describe_pool(const SimConfig *config, const PoolConfig *pool, Text *text) {
     const Engine *engine = &pool->deployment.engine;
     const bool is_named = config->pool_count > 1;
-    add_comment(text, "%s%s%s%" PRId64 " replica%s in all, each on %" PRId64 " x %s, with %s %s",
+    add_comment(text, "%s%s%s%" PRId64 " replica%s in all, each on %" PRId64 " x %s, with %s%s%s",
                 is_named ? "Pool " : "", is_named ? pool->name : "", is_named ? ": " : "",
                 pool->replicas, pool->replicas == 1 ? "" : "s", pool_replica_gpus(pool),
-                pool->deployment.gpu.name, engine->name, engine->version);
+                pool->deployment.gpu.name, engine->name, engine->version[0] ? " " : "",
+                engine->version);
 }
 
 // A server goes to the background if any line follows it.
@@ -64,14 +65,11 @@ static void add_servers(const Plan *plan, const Machines *machines, const Berth 
     cards.count /= berth->servers;
     Notes unset = {0};
     if (machines->nodes_per_server > 1)
-        add_comment(text,
-                    "A replica spans %" PRId64 " machines. Join each such set by the engine's "
-                    "multi-node launcher, and run this on its first.",
-                    machines->nodes_per_server);
+        add_comment(text, "A replica spans %" PRId64 " machines. %s", machines->nodes_per_server,
+                    server_spanning_advice(pool));
     for (int64_t i = 0; i < berth->servers; i++, cards.first += cards.count) {
-        cards_add_visibility(cards, text);
-        server_add_line(plan->scenario, pool, is_alone ? -1 : (int32_t)(berth->first_server + i),
-                        text, &unset);
+        server_add_line(plan->scenario, pool, cards,
+                        is_alone ? -1 : (int32_t)(berth->first_server + i), text, &unset);
         text_add(text, is_alone && !plan->config->change_count ? "\n" : " &\n");
     }
     for (size_t i = 0; i < unset.count; i++)

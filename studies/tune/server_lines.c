@@ -1,9 +1,14 @@
 #include "studies/tune/server_lines.h"
 
 #include "base/memory.h"
-#include "models/catalog.h"
+#include "models/release.h"
+#include "models/speculation.h"
+#include "scenarios/deployment/server_flags.h"
+#include "studies/trials/grid.h"
 #include "studies/tune/checkpoint.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,22 +26,34 @@ static bool is_real_engine(const PoolConfig *pool) {
     return IS_AMONG(pool->engine, "vllm", "vllm-v0", "sglang", "trtllm");
 }
 
-// The batch limits are always printed, since their defaults differ between releases and cards. So
-// is a max_model_len that was shrunk to fit the cache, without which the engine refuses to start.
+// The batch limits and any drafts are always printed, since their defaults differ between releases
+// and cards. So is a max_model_len that was shrunk to fit the cache, without which the engine
+// refuses to start.
 static bool must_be_pinned(const PoolConfig *pool, const char *name) {
     if (text_equal(name, "max_model_len"))
         return pool->max_model_len < pool->deployment.llm.max_context;
-    return IS_AMONG(name, "max_num_seqs", "max_num_batched_tokens") ||
+    return IS_AMONG(name, "max_num_seqs", "max_num_batched_tokens", "speculative_method",
+                    "num_speculative_tokens") ||
            (!is_real_engine(pool) && IS_AMONG(name, "gpu_memory_utilization",
                                               "enable_chunked_prefill", "enable_prefix_caching"));
 }
 
 // Those that other lines carry, or that describe the service and do not set it.
 static bool is_no_flag(const PoolConfig *pool, const char *name) {
-    return IS_AMONG(name, "gpu", "model", VLLM_CONFIG, "replicas", "power_cap", "clock",
-                    "quantization", "engine_version", "gpu_price", "gpu_life",
+    return IS_AMONG(name, "gpu", "model", VLLM_CONFIG, SERVER_FLAGS, "replicas", "power_cap",
+                    "clock", "quantization", "engine_version", "gpu_price", "gpu_life",
                     "gpu_hourly_price") ||
            (text_equal(name, "engine") && is_real_engine(pool));
+}
+
+static bool speaks(const PoolConfig *pool, EngineFlags flags) {
+    return pool->deployment.engine.flags == flags;
+}
+
+// An older vLLM would stop at the flag.
+static bool is_too_new(const PoolConfig *pool, const char *name) {
+    return text_equal(name, "scheduler_reserve_full_isl") && speaks(pool, FLAGS_VLLM) &&
+           release_compare(pool->deployment.engine.version, "0.19") < 0;
 }
 
 static char *value_of(const Setting *setting, const PoolConfig *pool) {
@@ -47,7 +64,7 @@ static char *value_of(const Setting *setting, const PoolConfig *pool) {
     return text_take(&value);
 }
 
-static Notes list_settings(const Scenario *scenario, const PoolConfig *pool) {
+static Notes list_settings(const Scenario *scenario, const PoolConfig *pool, Notes *left_out) {
     Notes names = {0};
     for (Setting setting = {0}; settings_next(&setting);) {
         const Field *field = setting.field;
@@ -56,7 +73,7 @@ static Notes list_settings(const Scenario *scenario, const PoolConfig *pool) {
                               !(field->fallback && text_equal(field->fallback, value));
         if (value[0] && !is_no_flag(pool, field->name) &&
             (is_given || must_be_pinned(pool, field->name)))
-            notes_add(&names, "%s", field->name);
+            notes_add(is_too_new(pool, field->name) ? left_out : &names, "%s", field->name);
         free(value);
     }
     return names;
@@ -72,39 +89,26 @@ static void note_unset(const PoolConfig *pool, const char *name, Notes *unset) {
     free(value);
 }
 
-static void add_flag(const Field *field, const PoolConfig *pool, Text *text) {
-    Text value = {0};
-    field_format(field, pool, &value);
-    const bool is_switch = field->choices == toggle_names;
-    text_add(text, " \\\n    --%s",
-             is_switch && text_equal(text_chars(&value), "false") ? "no-" : "");
-    for (const char *at = field->name; *at; at++)
-        text_add(text, "%c", *at == '_' ? '-' : *at);
-    if (!is_switch)
-        text_add_shell_word(text, " ", text_chars(&value));
-    text_free(&value);
+// The user's flags are in the words of the engine that the scenario had before it was varied.
+static bool has_foreign_flags(const Scenario *scenario, const PoolConfig *pool) {
+    const Assignment *engine = scenario_find(scenario, SECTION_POOL, pool->name, "engine");
+    if (!pool->server_flags[0] || !engine || !text_equal(engine->origin, GRID_ORIGIN))
+        return false;
+    Scenario earlier = *scenario;
+    earlier.count = (size_t)(engine - scenario->assignments);
+    const Assignment *own = scenario_find(&earlier, SECTION_POOL, pool->name, "engine");
+    const char *name = own ? own->value : "vllm";
+    return !text_equal(name, pool->engine) &&
+           !(text_starts_with(name, "vllm") && text_starts_with(pool->engine, "vllm"));
 }
 
-static void server_command(const PoolConfig *pool, const char *model, int32_t server,
-                           const Notes *names, Text *command, Notes *left_out) {
-    text_add(command, "vllm serve %s", model);
-    if (server >= 0)
-        text_add(command, " --port %d", 8000 + server);
-    for (size_t i = 0; i < names->count; i++) {
-        const char *name = names->items[i];
-        if (IS_AMONG(name, "tensor_parallel_size", "max_num_seqs", "max_num_batched_tokens",
-                     "max_model_len", "gpu_memory_utilization", "kv_cache_dtype",
-                     "enable_chunked_prefill", "enable_prefix_caching", "scheduling_policy",
-                     "scheduler_reserve_full_isl") ||
-            (text_equal(name, "quantization") && pool->quantization == FORMAT_FP8))
-            add_flag(fields_find(pool_fields, name), pool, command);
-        else
-            notes_add(left_out, "%s", name);
-    }
-}
-
-// Where there are several servers, each takes one line.
-static void add_command(const char *command, bool is_joined, Text *text) {
+// A line that writes the server's options file may come first. Where there are several servers,
+// each takes one line.
+static void add_command(const char *command, Cards cards, bool is_joined, Text *text) {
+    const size_t preamble = text_starts_with(command, "printf ") ? strcspn(command, "\n") + 1 : 0;
+    text_add_bytes(text, command, preamble);
+    command += preamble;
+    cards_add_visibility(cards, text);
     for (const char *end = NULL; is_joined && (end = strstr(command, "\\\n"));) {
         text_add_bytes(text, command, (size_t)(end - command));
         command = end + 2 + strspn(end + 2, " ");
@@ -112,15 +116,61 @@ static void add_command(const char *command, bool is_joined, Text *text) {
     text_add(text, "%s", command);
 }
 
-void server_add_line(const Scenario *scenario, const PoolConfig *pool, int32_t server, Text *text,
-                     Notes *unset) {
+const char *server_spanning_advice(const PoolConfig *pool) {
+    if (speaks(pool, FLAGS_SGLANG))
+        return "Run this on each, with NODE_RANK from 0 and HEAD the first one's address.";
+    if (speaks(pool, FLAGS_TRTLLM))
+        return "Start this over them with trtllm-llmapi-launch, as one task for each GPU.";
+    return "Join them with `ray start`, and run this on the first.";
+}
+
+// Unless the user's own flags already say how.
+static void add_spanning_flags(PoolConfig *pool, int64_t nodes) {
+    char *end = pool->server_flags + strlen(pool->server_flags);
+    const size_t room = sizeof pool->server_flags - strlen(pool->server_flags);
+    if (speaks(pool, FLAGS_TRTLLM) || strstr(pool->server_flags, "nnodes") ||
+        strstr(pool->server_flags, "executor-backend"))
+        return;
+    if (speaks(pool, FLAGS_SGLANG))
+        snprintf(end, room,
+                 " --nnodes %" PRId64
+                 " --node-rank \"${NODE_RANK}\" --dist-init-addr \"${HEAD}:5000\"",
+                 nodes);
+    else
+        snprintf(end, room, " --distributed-executor-backend ray%s",
+                 pool_ranks(pool) > 1 ? " --data-parallel-backend ray" : "");
+}
+
+// Puts what the real engine needs in place of our defaults and the catalog's names.
+static void spell_out_speculation(PoolConfig *pool) {
+    char *draft = checkpoint_of_draft(pool);
+    if (draft)
+        snprintf(pool->speculative_model, sizeof pool->speculative_model, "%s", draft);
+    free(draft);
+    if (!pool->drafts)
+        return;
+    pool->num_speculative_tokens = pool->drafts;
+    if (pool->speculative_method == FIELD_UNSET)
+        pool->speculative_method = SPECULATE_DRAFT;
+}
+
+void server_add_line(const Scenario *scenario, const PoolConfig *pool, Cards cards, int32_t server,
+                     Text *text, Notes *unset) {
     const Checkpoint checkpoint = checkpoint_of(pool);
-    Notes names = list_settings(scenario, pool), left_out = {0};
+    PoolConfig printed = *pool;
+    spell_out_speculation(&printed);
+    Notes left_out = {0}, names = list_settings(scenario, &printed, &left_out);
     if (checkpoint.needs_quantization)
         notes_add(&names, "quantization");
+    if (has_foreign_flags(scenario, pool)) {
+        printed.server_flags[0] = '\0';
+        notes_add(&left_out, SERVER_FLAGS);
+    }
+    if (cards.count < pool_replica_gpus(pool))
+        add_spanning_flags(&printed, (pool_replica_gpus(pool) + cards.count - 1) / cards.count);
     Text command = {0};
-    server_command(pool, checkpoint.word, server, &names, &command, &left_out);
-    add_command(text_trim(command.chars), server >= 0, text);
+    server_command(&printed, checkpoint.word, server, &names, &command, &left_out);
+    add_command(text_trim(command.chars), cards, server >= 0, text);
     for (size_t i = 0; i < left_out.count; i++)
         note_unset(pool, left_out.items[i], unset);
     text_free(&command);

@@ -117,6 +117,18 @@ Test(advice, an_overloaded_fleet_is_not_advised_even_without_an_slo) {
         400);
 }
 
+Test(advice, a_server_that_would_not_start_is_passed_over) {
+    const char *tune =
+        "fleetwatt tune --num-prompts 5 --max-num-seqs 256 --maximize latency.ttft_ms.mean --waive "
+        "all " QUICK "--vary max_num_batched_tokens=128";
+    cr_assert_eq(number_at(shell_json("%s,256" JSON, tune), "best.settings.max_num_batched_tokens"),
+                 256);
+    assert_contains(prose("%s,256", tune),
+                    "1 that scores better was passed over for settings that the engine");
+    cr_assert_eq(shell("%s", tune).status, 1);
+    assert_contains(prose("%s", tune), "where the engine would refuse to start");
+}
+
 static void write_two_tenants(void) {
     scratch_file(
         "two.ini",

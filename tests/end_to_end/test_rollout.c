@@ -47,8 +47,9 @@ Test(rollout, each_pool_sets_and_serves_on_its_own_gpus) {
     write_two_pools();
     const json_t *report = tune("two.ini --vary a.power_cap=400");
     const char *calls = calls_of(report, "commands", "");
-    static const char *const expected[] = {"|nvidia-smi -i 0,1,2,3 -pm 1\n|nvidia-smi -i 0,1,2,3 "
-                                           "-pl 400\n|nvidia-smi -i 0,1,2,3 -rgc\n",
+    static const char *const expected[] = {"|nvidia-smi -i 0,1,2,3 -pm 1\n",
+                                           "|nvidia-smi -i 0,1,2,3 -pl 400\n",
+                                           "|nvidia-smi -i 0,1,2,3 -rgc\n",
                                            "|nvidia-smi -i 4 -pm 1\n",
                                            "|nvidia-smi -i 4 -pl 700\n",
                                            "|nvidia-smi -i 4 -lgc 1200,1200\n",
@@ -81,6 +82,10 @@ Test(rollout, a_large_fleet_is_set_up_a_machine_at_a_time) {
                      "commands");
     assert_contains(lines, "# On each of machines 1 to 4:");
     assert_contains(lines, "spans 2 machines");
+    assert_contains(lines, "--distributed-executor-backend ray");
+    assert_contains(calls_of(tune("--vary engine=sglang --tensor-parallel-size 16"), "commands",
+                             "NODE_RANK=1 HEAD=h"),
+                    "--nnodes 2 --node-rank 1 --dist-init-addr h:5000");
 }
 
 Test(rollout, amd_cards_get_amd_smi) {
@@ -133,7 +138,104 @@ Test(rollout, quantised_weights_are_made_on_loading_or_asked_for) {
     const json_t *report = tune("--model llama-3.1-70b --vary quantization=int4");
     assert_contains(calls_of(report, "commands", "CHECKPOINT=me/70b-awq"),
                     "vllm serve me/70b-awq ");
+    assert_contains(scratch_read("calls"), "--quantization awq");
     const Outcome unnamed = shell(": >calls; PATH=$PWD/bin:$PATH sh lines.sh");
     assert_contains(unnamed.err, "name a checkpoint of llama-3.1-70b in int4");
     cr_assert_null(strstr(scratch_read("calls"), "vllm"));
+}
+
+// Each engine's printed line is read back as a user's own launch script would be.
+Test(rollout, the_printed_server_is_the_one_that_was_simulated) {
+    static const char *const engines[] = {"vllm", "vllm --engine-version 0.11.0", "vllm-v0",
+                                          "sglang", "trtllm"};
+    static const char *const pools[] = {
+        "--max-num-seqs 7 --max-num-batched-tokens 4096 --max-model-len 4000 "
+        "--gpu-memory-utilization 0.8",
+        "--no-enable-prefix-caching --kv-cache-dtype fp8 --block-size 32 --kv-cache-tokens 64000",
+        "--model qwen3-30b-a3b --tensor-parallel-size 2 --pipeline-parallel-size 2 "
+        "--enable-expert-parallel",
+        "--model deepseek-v3 --gpu h200-sxm --data-parallel-size 8 --enable-expert-parallel "
+        "--speculative-method mtp --num-speculative-tokens 1",
+        "--speculative-method ngram --num-speculative-tokens 4 --enforce-eager"};
+    static const char *const keys[] = {"engine",
+                                       "max_num_seqs",
+                                       "max_num_batched_tokens",
+                                       "max_model_len",
+                                       "gpu_memory_utilization",
+                                       "enable_prefix_caching",
+                                       "enable_chunked_prefill",
+                                       "kv_cache_dtype",
+                                       "block_size",
+                                       "kv_cache_tokens",
+                                       "tensor_parallel_size",
+                                       "pipeline_parallel_size",
+                                       "data_parallel_size",
+                                       "enable_expert_parallel",
+                                       "speculative_method",
+                                       "num_speculative_tokens",
+                                       "enforce_eager",
+
+                                       "quantization"};
+    for (size_t i = 0; i < COUNT_OF(engines) * COUNT_OF(pools); i++) {
+        const char *engine = engines[i / COUNT_OF(pools)];
+        const json_t *tuned = tune(
+            keep(text_format("--vary pue=1 --engine %s %s", engine, pools[i % COUNT_OF(pools)])));
+        const char *lines = lines_of(tuned, "commands");
+        calls_of(tuned, "commands", "");
+        const json_t *served = shell_json(
+            "fleetwatt run --num-prompts 2 --vllm-config lines.sh --gpu %s %s --format json",
+            lines_of(tuned, "settings.gpu"), strchr(engine, ' ') ? strchr(engine, ' ') : "");
+        for (size_t key = 0; key < COUNT_OF(keys); key++) {
+            const bool is_owned_up =
+                strstr(lines, keep(text_format("these commands: %s =", keys[key])));
+            cr_expect(is_owned_up || json_equal(json_at(json_at(tuned, "settings"), keys[key]),
+                                                json_at(json_at(served, "settings"), keys[key])),
+                      "%s in:\n%s", keys[key], lines);
+            cr_expect(!is_owned_up || !text_equal(engine, "vllm"), "vLLM has a flag for %s",
+                      keys[key]);
+        }
+    }
+}
+
+Test(rollout, says_what_only_we_would_assume_and_nothing_that_a_release_lacks) {
+    const char *calls = applied("--vary speculative_model=llama-3.2-1b");
+    assert_contains(calls, "\"model\":\"meta-llama/Llama-3.2-1B-Instruct\"");
+    assert_contains(calls, "\"num_speculative_tokens\":3");
+    assert_contains(applied("--vary speculative_method=ngram"), "\"num_speculative_tokens\":");
+    assert_contains(applied("--vary scheduler_reserve_full_isl=false"),
+                    "--no-scheduler-reserve-full-isl");
+    cr_assert_null(strstr(
+        applied("--vary scheduler_reserve_full_isl=false --engine-version 0.11.0"), "full-isl"));
+    assert_contains(lines_of(tune("--engine trtllm --vary quantization=fp8"), "commands"),
+                    "llama-3.1-8b in fp8");
+}
+
+Test(rollout, an_engine_of_other_defaults_is_spelt_out) {
+    scratch_file("own.ini", "[engine]\nextends = vllm\nenable_prefix_caching = false\n");
+    const json_t *report = tune("--vary pue=1 --engine own.ini");
+    assert_contains(calls_of(report, "commands", ""), "--no-enable-prefix-caching");
+    assert_contains(lines_of(report, "commands"), "these commands: engine = own.ini");
+    scratch_file("fitted.ini", "[engine]\nextends = sglang\n");
+    assert_contains(applied("--vary engine=fitted.ini"), "sglang.launch_server");
+}
+
+Test(rollout, keeps_the_users_own_model_and_flags) {
+    scratch_file("serve.sh", "vllm serve meta-llama/Meta-Llama-3.1-8B-Instruct --port 9000 "
+                             "--served-model-name 'our bot' "
+                             "--api-key hunter2 --enable-lora --max-num-seqs 64\n");
+    const json_t *report = tune("--vllm-config serve.sh --replicas 2 --vary max_num_seqs=32");
+    const char *calls = calls_of(report, "commands", "API_KEY=k");
+    static const char *const expected[] = {"serve meta-llama/Meta-Llama-3.1-8B-Instruct ",
+                                           "--max-num-seqs 32",
+                                           "--port 9000",
+                                           "--port 9001",
+                                           "--served-model-name our bot",
+                                           "--api-key k",
+                                           "--enable-lora"};
+    for (size_t i = 0; i < COUNT_OF(expected); i++)
+        assert_contains(calls, expected[i]);
+    cr_assert_null(strstr(lines_of(report, "commands"), "hunter2"));
+    report = tune("--vllm-config serve.sh --vary engine=sglang");
+    cr_assert_null(strstr(calls_of(report, "commands", ""), "--enable-lora"));
+    assert_contains(lines_of(report, "commands"), "these commands: server_flags =");
 }
