@@ -2,7 +2,7 @@
 #include "tests/support/support.h"
 
 #define SCENARIO                                                                                   \
-    "--request-rate 30 --num-prompts 60 --output-tokens 30 --slo-ttft 200ms --replicas 4"
+    "--request-rate 30 --num-prompts 60 --output-tokens 30 --slo-ttft 600ms --replicas 4"
 #define GRID "--vary power_cap=100:700:200 --vary replicas=1:4 --vary max_num_seqs=2,64"
 
 Test(tune, picks_the_best_qualifying_point_of_the_sweep) {
