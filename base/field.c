@@ -202,7 +202,8 @@ void field_syntax(const Field *field, Text *text) {
     static const char *const by_unit[] = {
         [UNIT_NONE] = "X",      [UNIT_FRACTION] = "SHARE",      [UNIT_WATTS] = "POWER",
         [UNIT_MHZ] = "CLOCK",   [UNIT_SECONDS] = "TIME",        [UNIT_JOULES] = "ENERGY",
-        [UNIT_BYTES] = "BYTES", [UNIT_BYTES_PER_S] = "BYTES/s", [UNIT_CELSIUS] = "CELSIUS"};
+        [UNIT_BYTES] = "BYTES", [UNIT_BYTES_PER_S] = "BYTES/s", [UNIT_CELSIUS] = "CELSIUS",
+        [UNIT_GIB] = "GiB"};
     if (field->type <= FIELD_TYPE_INTEGER)
         text_add(text, "%s", by_type[field->type]);
     else if (is_numeric(field))

@@ -11,6 +11,7 @@ typedef enum {
     UNIT_SECONDS,
     UNIT_JOULES,
     UNIT_BYTES,
+    UNIT_GIB, // memory that vLLM takes as a bare number of GiB
     UNIT_BYTES_PER_S,
     UNIT_CELSIUS,
 } Unit;

@@ -188,6 +188,20 @@ static void note_idle_seats(const SimConfig *config, size_t index, Notes *notes)
     }
 }
 
+static void note_idle_offload(const PoolConfig *pool, Notes *notes) {
+    if (!(pool->kv_offloading_gib > 0))
+        return;
+    const int64_t blocks = pool_host_blocks(pool);
+    if (pool->enable_prefix_caching != TOGGLE_ON)
+        notes_add(notes, "kv_offloading_size has no effect without enable_prefix_caching.");
+    else if (blocks * kv_block_pages(&pool->kv) <= pool->kv.pages)
+        notes_add(
+            notes,
+            "kv_offloading_size holds %s tokens, no more than the GPUs' own cache, of which it "
+            "keeps a copy; raise it.",
+            number_count((double)(blocks * pool->kv.block_tokens * pool_ranks(pool))).chars);
+}
+
 static void note_surprises(const SimConfig *config, size_t index, Notes *notes) {
     const PoolConfig *pool = &config->pools[index];
     if (!is_used(config, index))
@@ -231,6 +245,7 @@ bool pool_finish(SimConfig *config, size_t index, Notes *notes, Error *error) {
         return FAIL(error, "%s: this pool only prefills; set it on the decode pool alone",
                     pool->speculative_model[0] ? "speculative_model" : "speculative_method");
     note_idle_seats(config, index, notes);
+    note_idle_offload(pool, notes);
     note_surprises(config, index, notes);
     return check_policies(pool, notes, error);
 }

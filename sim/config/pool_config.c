@@ -83,6 +83,9 @@ static void settle_dependants(PoolConfig *pool, Notes *notes) {
     depend(pool, "idle_timeout", pool->idle_policy.policy->park, "", "an idle_policy", notes);
     depend(pool, "autoscaler_interval", pool->autoscaler.policy->scale, "15s", "an autoscaler",
            notes);
+    // vLLM's blog of 2026-01-08 moved 83 GB/s on an H100, both ways together.
+    depend(pool, "kv_offloading_bandwidth", pool->kv_offloading_gib > 0, "50GB/s",
+           "kv_offloading_size", notes);
     // Splitwise (Patel et al., ISCA 2024) left 5 ms exposed between H100s on 400 Gb/s links.
     depend(pool, "kv_transfer_bandwidth", hands_over, "400Gb/s", "decode_pool", notes);
     depend(pool, "kv_transfer_latency", hands_over, "5ms", "decode_pool", notes);

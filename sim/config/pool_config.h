@@ -42,6 +42,7 @@ struct PoolConfig {
     int64_t max_num_seqs, max_num_batched_tokens, max_model_len, kv_cache_tokens, block_size;
     double gpu_memory_utilization, admission_watermark;
     Toggle enable_chunked_prefill, enable_prefix_caching, scheduler_reserve_full_isl;
+    double kv_offloading_gib, kv_offloading_bytes_per_s;
     int64_t max_queue_length;
     double queue_timeout_s;
 
@@ -86,6 +87,10 @@ bool pool_cap_w(const PoolConfig *pool, Amount cap, double *watts, Error *error)
 bool pool_clock(const PoolConfig *pool, Amount lock, int32_t *clock, Error *error);
 // The GPUs that draw power, spare ones included.
 int64_t pool_gpus(const PoolConfig *pool);
+// What a block of the KV cache takes on each GPU.
+double pool_block_bytes(const PoolConfig *pool);
+// The blocks that each rank can keep in host memory; 0 without offload.
+int64_t pool_host_blocks(const PoolConfig *pool);
 // What a decoding sequence gains in a step, on average: 1 without speculation.
 double pool_tokens_per_step(const PoolConfig *pool);
 // A replica with no process on its GPUs, and its cold start.

@@ -28,6 +28,17 @@ int64_t pool_gpus(const PoolConfig *pool) {
     return GREATER(pool->total_gpus, pool->max_replicas * pool_replica_gpus(pool));
 }
 
+double pool_block_bytes(const PoolConfig *pool) {
+    return (double)kv_block_pages(&pool->kv) * pool->kv.page_bytes;
+}
+
+int64_t pool_host_blocks(const PoolConfig *pool) {
+    if (!(pool->kv_offloading_gib > 0) || pool->enable_prefix_caching != TOGGLE_ON)
+        return 0;
+    const double gpu_bytes = pool->kv_offloading_gib * 0x1p30 / (double)pool_replica_gpus(pool);
+    return (int64_t)(gpu_bytes / pool_block_bytes(pool));
+}
+
 double pool_tokens_per_step(const PoolConfig *pool) {
     return speculation_tokens_per_step(pool->speculative_acceptance, pool->drafts);
 }

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 
 enum { REMEMBERED_RATES = 4096 };
+// Assumed: about 110 pJ in the GPU's memory, and 5 pJ a bit on its side of the link.
+static const double HOST_COPY_J_PER_BYTE = 150e-12;
 
 struct DecodeRates {
     int64_t key; // 0 when empty
@@ -40,6 +42,11 @@ void pricing_init(Pricing *pricing, const PoolConfig *pool) {
         pricing->draft_has_edge[edge] =
             layer_edge_tokens(&pool->draft.llm, (ContextEdge)edge) == pool->kv.edges[edge];
     }
+    if (pool_host_blocks(pool)) {
+        const double token_bytes = pool_block_bytes(pool) / pool->kv.block_tokens;
+        pricing->copy_s = token_bytes / pool->kv_offloading_bytes_per_s;
+        pricing->copy_j = token_bytes * HOST_COPY_J_PER_BYTE;
+    }
     pricing->clock_count = gpu_clock_count(gpu);
     for (int32_t clock = 0; clock < pricing->clock_count; clock++) {
         const double mhz = gpu_clock_mhz(gpu, clock);
@@ -68,7 +75,7 @@ void pricing_decode_step(const Pricing *pricing, int32_t decoders, int64_t conte
     step->context = context;
     for (int edge = 0; edge < EDGE_COUNT; edge++)
         step->edge_contexts[edge] = step->edge_decoders[edge] = 0;
-    step->prompt_tokens = 0;
+    step->prompt_tokens = step->loaded_tokens = 0;
     step->only_decodes = true;
 }
 
@@ -119,11 +126,19 @@ static void add_draft(const Pricing *pricing, const StepWork *work, int32_t cloc
     add_passes(pricing, &cost.active_j, passes, &sum->active_j);
 }
 
+// The step waits for what it loads. Its own tokens are copied out in the background.
+static void add_copies(const Pricing *pricing, const Step *step, StepCost *cost) {
+    cost->time_s.fixed += pricing->copy_s * (double)step->loaded_tokens;
+    cost->active_j.fixed += pricing->copy_j * (double)(step->loaded_tokens + step->shape.tokens);
+}
+
 static void find_cost(Quote *quote, int32_t clock, StepCost *cost) {
     const Pricing *pricing = quote->pricing;
     if (!quote->has_work)
         find_work(quote);
     step_cost(pricing->model, &quote->target, clock, cost);
+    if (pricing->copy_j > 0)
+        add_copies(pricing, quote->step, cost);
     if (!pricing->draft)
         return;
     add_draft(pricing, &quote->first_draft, clock, 1, cost);

@@ -27,6 +27,7 @@ typedef struct {
     int32_t decoders;                  // in the batch; each adds a token to `context` at every step
     int32_t edge_decoders[EDGE_COUNT]; // those that add one to each of `edge_contexts` too
     int64_t prompt_tokens;
+    int64_t loaded_tokens; // whose KV comes from host memory before the step can run
     bool only_decodes;
 } Step;
 
@@ -49,6 +50,7 @@ typedef struct {
     int32_t ranks, stages; // of a lane
     const int64_t *edges;
     bool has_edges, draft_has_edge[EDGE_COUNT]; // the latter: just where the served model has it
+    double copy_s, copy_j; // for a token's KV between host memory and each GPU; 0 without offload
     int32_t clock_count;
     int32_t mhz[MOST_CLOCKS];
     int64_t idle_mw[MOST_CLOCKS];

@@ -7,6 +7,7 @@
 void rank_init(Rank *rank, const ReplicaSpec *spec, Logbook *log) {
     *rank = (Rank){.spec = spec,
                    .log = log,
+                   .host = host_cache_new(spec->config),
                    .batch = batch_new(&spec->config->kv),
                    .reserve = reserve_new(spec->config),
                    .decoders_by_share = NEW(int32_t, (size_t)log->share_count)};
@@ -14,11 +15,13 @@ void rank_init(Rank *rank, const ReplicaSpec *spec, Logbook *log) {
 
 void rank_free(Rank *rank) {
     batch_free(&rank->batch);
+    prefix_cache_free(&rank->host.blocks);
     free(rank->decoders_by_share);
 }
 
 void rank_forget_prefixes(Rank *rank) {
     prefix_cache_trim(&rank->batch.cache, 0);
+    prefix_cache_trim(&rank->host.blocks, 0);
 }
 
 static void record_gap(Rank *rank, const Sequence *sequence, Ticks gap) {

@@ -58,6 +58,7 @@ static bool spread_prompt(const Rank *rank, const Sequence *sequence, int64_t bu
 static bool split_step(const Rank *rank, int64_t budget, Step *parts) {
     bool is_strung_out = false;
     spread_decoders(rank, parts);
+    parts->loaded_tokens = rank->step.loaded_tokens;
     for (const Sequence *sequence = rank->batch.prefilling.first; sequence;
          sequence = sequence->next)
         is_strung_out = spread_prompt(rank, sequence, budget, parts);

@@ -9,7 +9,8 @@ typedef struct {
     Rank *rank;
     const PoolConfig *config;
     int64_t seats, tokens;
-    int32_t lookahead; // tokens that a decoder is given room for
+    int32_t lookahead;     // tokens that a decoder is given room for
+    int64_t loaded_tokens; // from host memory
     bool may_repeat;
 } Plan;
 
@@ -55,6 +56,8 @@ void scheduler_stop_decoding(Rank *rank, Sequence *sequence) {
 }
 
 void scheduler_release(Rank *rank, Sequence *sequence) {
+    if (rank->host.capacity_blocks)
+        host_cache_store(&rank->host, &rank->batch.kv, sequence);
     batch_release(&rank->batch, sequence, shares_prefix(rank, sequence));
     if (rank->reserve.is_kept)
         reserve_count(&rank->reserve, sequence, -1);
@@ -173,8 +176,13 @@ OUT_OF_LINE static bool has_room_for_replies(Plan *plan, const Sequence *sequenc
 static bool try_to_admit(Plan *plan, Sequence *sequence, Ticks now) {
     const PrefixHit hit = look_up(plan, sequence);
     const int32_t known = sequence_known_tokens(sequence);
-    const int32_t computed =
+    const int32_t on_gpu =
         GREATER(sequence->computed, hit.blocks * plan->rank->batch.kv.block_tokens);
+    const int32_t on_host =
+        plan->rank->host.capacity_blocks
+            ? host_cache_find(&plan->rank->host, &plan->rank->batch.kv, sequence)
+            : 0;
+    const int32_t computed = GREATER(on_gpu, on_host);
     const int32_t grant = first_grant(plan, known - computed);
     const bool needs_all = plan->config->scheduler_reserve_full_isl == TOGGLE_ON;
     Reserve *reserve = &plan->rank->reserve;
@@ -198,6 +206,7 @@ static bool try_to_admit(Plan *plan, Sequence *sequence, Ticks now) {
     batch_add_prefilling(&plan->rank->batch, sequence);
     share_scheduled_blocks(plan->rank, sequence);
     plan->tokens -= grant;
+    plan->loaded_tokens += computed - on_gpu;
     return true;
 }
 
@@ -277,6 +286,8 @@ int64_t scheduler_plan(Rank *rank, const BatchLimits *limits, Ticks now) {
         return 0;
     }
     describe_step(rank, plan.lookahead);
+    rank->step.loaded_tokens = plan.loaded_tokens;
+    rank->log->loaded_tokens += plan.loaded_tokens;
     const bool repeats = plan.may_repeat && kept_all && !batch->prefilling_count;
     return repeats ? steps_until_decision(batch) : 1;
 }

@@ -17,6 +17,7 @@
 // tokens, and round 3 may keep room for the replies to come (reserve.h).
 #pragma once
 
+#include "sim/replica/host_cache.h"
 #include "sim/replica/reserve.h"
 #include "sim/replica/spec.h"
 
@@ -27,6 +28,7 @@ typedef struct {
     int32_t requests; // queued plus running
     Step step;        // as last planned
     Batch batch;
+    HostCache host;
     Reserve reserve;
 
     // By priority. Those that have run before, here or in a prefill pool, go first.

@@ -116,6 +116,9 @@ static void set_pool_metrics(const Recorder *recorder, size_t first, size_t end,
         usage_add(&in_window, &recorder->usage_at_opening[i], -1);
         usage_add(&usage, &in_window, 1);
         of[METRIC_WAKES] += (double)pool->log.wakes;
+        if (pool_host_blocks(pool->config))
+            of[METRIC_LOADED_TOKENS] =
+                fmax(of[METRIC_LOADED_TOKENS], 0) + (double)pool->log.loaded_tokens;
         of[METRIC_KV_PEAK] =
             fmax(of[METRIC_KV_PEAK], (double)pool->log.peak_pages / (double)pool->config->kv.pages);
     }

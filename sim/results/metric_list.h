@@ -11,6 +11,7 @@ METRIC(PREEMPTIONS, "requests.preemptions", "count", HIGHER, "Times that a reque
 METRIC(INPUT_TOKENS, "tokens.input", "count", NEITHER, "Prompt tokens of completed requests")
 METRIC(OUTPUT_TOKENS, "tokens.output", "count", NEITHER, "Output tokens of completed requests")
 METRIC(CACHED_TOKENS, "tokens.cached", "count", LOWER, "Prompt tokens found in the prefix cache")
+METRIC(LOADED_TOKENS, "tokens.loaded", "count", NEITHER, "Tokens whose KV was loaded from host memory; null without kv_offloading_size")
 METRIC(RECOMPUTED_TOKENS, "tokens.recomputed", "count", HIGHER, "Tokens computed again after a preemption")
 METRIC(DURATION, "time.duration_s", "s", HIGHER, "From the first arrival, or the end of the warm-up, to the last completion or to `duration`")
 METRIC(REQUEST_RATE, "throughput.requests_per_s", "1/s", LOWER, "Completed requests")

@@ -86,7 +86,8 @@ void recorder_pass_edge(Recorder *recorder) {
     fleet_catch_up(fleet);
     for (size_t i = 0; i < fleet->config->pool_count; i++) {
         recorder->usage_at_opening[i] = pool_usage(&fleet->pools[i], fleet->now);
-        fleet->pools[i].log.peak_pages = fleet->pools[i].log.wakes = 0;
+        Logbook *log = &fleet->pools[i].log;
+        log->peak_pages = log->wakes = log->loaded_tokens = 0;
     }
     // A steady state counts the requests that end inside it, so that the drain is never run.
     if (fleet->config->run.steady_state)

@@ -140,6 +140,9 @@ static void note_pool(const Fleet *fleet, const Agenda *agenda, size_t index, Re
     if (!changes_hold(agenda->changes, agenda->done, CHANGE_POWER_CAP, index))
         note_cap(pool, metrics, &notes);
     note_parking(&fleet->pools[index], metrics, &notes);
+    if (metrics->of[METRIC_LOADED_TOKENS] == 0)
+        notes_add(&notes,
+                  "kv_offloading_size saves nothing: a prefix was never loaded from host memory.");
     note_extent(pool, metrics, &notes);
     for (size_t i = 0; i < notes.count; i++) {
         if (fleet->config->pool_count > 1)

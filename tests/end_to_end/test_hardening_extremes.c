@@ -24,7 +24,7 @@ static const char *const contexts[] = {
     "[workload]\nnum_prompts = 12\nduration = 1h\nturns = 3\nthink_time = 1s\nslo_ttft = 1s\n"
     "shared_prefix_tokens = 32\ncycle_amplitude = 50%\nramp_factor = 2\nburst_factor = 2\n"
     "[pool]\nreplicas = 2\nmax_replicas = 4\ngovernor = slo\nidle_policy = unload\n"
-    "autoscaler = load\nspeculative_model = llama-3.2-1b\n",
+    "autoscaler = load\nspeculative_model = llama-3.2-1b\nkv_offloading_size = 100\n",
 
     "[workload]\ntrace = trace.csv\nslo_ttft = 1s\n[pool]\nreplicas = 16\n"
     "[site]\nnodes_per_row = 1\nrow_budget = 90%\nrow_cooling = 100%\nrow_policy = uniform\n",

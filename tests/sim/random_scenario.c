@@ -62,6 +62,7 @@ static void add_scheduler(const Dice *dice) {
           "num_batched_tokens=256");
     maybe(dice, 0.6, "scheduler_reserve_full_isl=true|scheduler_reserve_full_isl=false");
     maybe(dice, 0.3, "block_size=1|block_size=8|block_size=32|block_size=256");
+    maybe(dice, 0.3, "kv_offloading_size=0.7|kv_offloading_size=20+kv_offloading_bandwidth=5GB/s");
     maybe(dice, 0.2, "admission_watermark=0.1");
     maybe(dice, 0.4, "scheduling_policy=priority");
     maybe(dice, 0.25, "max_queue_length=2|queue_timeout=150ms|queue_timeout=1s+max_queue_length=9");

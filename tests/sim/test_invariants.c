@@ -168,7 +168,7 @@ static uint64_t scenario_count(uint64_t usual) {
 }
 
 Test(invariants, hold_when_leaping_and_when_stepping) {
-    double preemptions = 0, cached = 0, wakes = 0, rejected = 0;
+    double preemptions = 0, loaded = 0, cached = 0, wakes = 0, rejected = 0;
     for (uint64_t seed = 1; seed <= scenario_count(250); seed++) {
         Trial *leapt = run_trial(seed, "", 0), *stepped = run_trial(seed, "stepping = step", 0);
         check_same(leapt, stepped);
@@ -176,11 +176,12 @@ Test(invariants, hold_when_leaping_and_when_stepping) {
             check_conserved(leapt);
         const double *of = leapt->recording.run.results.metrics.of;
         preemptions += of[METRIC_PREEMPTIONS], cached += of[METRIC_CACHED_TOKENS];
+        loaded += fmax(of[METRIC_LOADED_TOKENS], 0);
         wakes += of[METRIC_WAKES], rejected += of[METRIC_REJECTED];
         trial_free(leapt);
         trial_free(stepped);
     }
-    cr_assert(preemptions > 100 && cached > 100 && wakes > 100 && rejected > 100,
+    cr_assert(preemptions > 100 && cached > 100 && loaded > 100 && wakes > 100 && rejected > 100,
               "the scenarios are too tame");
 }
 
