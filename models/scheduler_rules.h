@@ -4,6 +4,8 @@
 
 #include "base/field.h"
 
+enum { MOST_BLOCK_TOKENS = 256 };
+
 typedef enum {
     PREFILL_FIRST_NEVER,
     PREFILL_FIRST_UNLESS_CHUNKED,
@@ -28,9 +30,9 @@ typedef struct {
 // Rows for the table of a Type that has these as its member `rules`.
 // clang-format off
 #define SCHEDULER_RULE_FIELDS(Type)                                                                \
-    FIELD_INTEGER(Type, "block_size", rules.block_size, 1, 256, .fallback = "16",                  \
+    FIELD_INTEGER(Type, "block_size", rules.block_size, 1, MOST_BLOCK_TOKENS, .fallback = "16",    \
         .help = "The default of that setting"),                                                    \
-    FIELD_INTEGER(Type, "latent_block_size", rules.latent_block_size, 1, 256,                      \
+    FIELD_INTEGER(Type, "latent_block_size", rules.latent_block_size, 1, MOST_BLOCK_TOKENS,        \
         .unset_means = "block_size", .help = "The default for a model with latent attention"),     \
     FIELD_CHOICE(Type, "prefill_first", rules.prefill_first, prefill_first_names,                  \
         .fallback = "never", .help = "When `batching` defaults to prefill-first"),                 \

@@ -4,15 +4,15 @@
 
 #include <stdlib.h>
 
-// Positions are summed in runs of a fixed length, which the compiler turns into vector code.
-enum { POSITIONS_AT_ONCE = 16 };
+// Counts by empty slots are also summed in runs, so that large blocks take no long loop.
+enum { RUN = 16, MOST_RUNS = MOST_BLOCK_TOKENS / RUN };
 
 Batch batch_new(const KvLayout *kv) {
-    const size_t positions = (size_t)GREATER(kv->block_tokens, POSITIONS_AT_ONCE);
+    const size_t slots = MOST_RUNS + (size_t)kv->block_tokens;
     Batch batch = {.kv = *kv, .cache.block_shift = kv->block_shift};
-    batch.contexts.by_position = NEW(int32_t, positions);
+    batch.contexts.by_empty_slots = NEW(int32_t, slots);
     for (int edge = 0; edge < EDGE_COUNT; edge++)
-        batch.edge_contexts[edge].by_position = kv->edges[edge] ? NEW(int32_t, positions) : NULL;
+        batch.edge_contexts[edge].by_empty_slots = kv->edges[edge] ? NEW(int32_t, slots) : NULL;
     return batch;
 }
 
@@ -21,22 +21,26 @@ static void contexts_add(const KvLayout *kv, Contexts *contexts, const Sequence 
     const int64_t at_zero = sequence->computed - sequence->joined_at;
     contexts->sum_at_zero += sign * at_zero;
     contexts->count += sign;
-    contexts->by_position[at_zero & (kv->block_tokens - 1)] += sign;
+    contexts->blocks_at_zero += sign * kv_blocks_for(kv, at_zero);
+    const uint32_t empty_slots = (uint32_t)(-at_zero & (kv->block_tokens - 1));
+    contexts->by_empty_slots[empty_slots / RUN] += sign;
+    contexts->by_empty_slots[MOST_RUNS + empty_slots] += sign;
 }
 
 static int64_t contexts_sum(const Contexts *contexts, int64_t progress) {
     return contexts->sum_at_zero + contexts->count * progress;
 }
 
+// Each whole block of progress adds a block to every context. What is left over adds one more to
+// those that had fewer empty slots than that.
 static int64_t contexts_blocks(const KvLayout *kv, const Contexts *contexts, int64_t progress) {
-    const uint32_t mask = (uint32_t)kv->block_tokens - 1;
-    uint32_t unused_slots = 0;
-    for (uint32_t first = 0; first <= mask; first += POSITIONS_AT_ONCE) {
-        const int32_t *counts = contexts->by_position + first;
-        for (uint32_t i = 0; i < POSITIONS_AT_ONCE; i++)
-            unused_slots += (uint32_t)counts[i] * (-(first + i + (uint32_t)progress) & mask);
-    }
-    return kv_blocks_for(kv, contexts_sum(contexts, progress) + unused_slots);
+    int64_t blocks = contexts->blocks_at_zero + contexts->count * (progress >> kv->block_shift);
+    const uint32_t left_over = (uint32_t)(progress & (kv->block_tokens - 1));
+    for (uint32_t run = 0; run < left_over / RUN; run++)
+        blocks += contexts->by_empty_slots[run];
+    for (uint32_t slots = left_over / RUN * RUN; slots < left_over; slots++)
+        blocks += contexts->by_empty_slots[MOST_RUNS + slots];
+    return blocks;
 }
 
 static int64_t decoders_past(const Batch *batch, ContextEdge edge) {
@@ -179,9 +183,9 @@ void batch_release(Batch *batch, Sequence *sequence, bool shares_prefix) {
 }
 
 void batch_free(Batch *batch) {
-    free(batch->contexts.by_position);
+    free(batch->contexts.by_empty_slots);
     for (int edge = 0; edge < EDGE_COUNT; edge++)
-        free(batch->edge_contexts[edge].by_position);
+        free(batch->edge_contexts[edge].by_empty_slots);
     heap_free(&batch->milestones);
     prefix_cache_free(&batch->cache);
 }

@@ -10,8 +10,9 @@
 // Three summaries answer what the scheduler asks:
 // - The total context is the sum of what each would have been at progress 0, plus count x progress.
 // - The next *milestone*, at which a decoder ends or its window fills, is the top of a heap.
-// - The blocks in use are the total context plus the empty slots of each last block. Those follow
-//   from a count of the decoders at each position within a block.
+// - The blocks in use follow from those at progress 0, and from a count of the decoders by the
+// empty
+//   slots in their last block.
 #pragma once
 
 #include "base/containers/heap.h"
@@ -20,9 +21,9 @@
 
 // Contexts that all grow with the batch's progress.
 typedef struct {
-    int64_t sum_at_zero;
+    int64_t sum_at_zero, blocks_at_zero;
     int32_t count;
-    int32_t *by_position;
+    int32_t *by_empty_slots; // at progress 0: the count for each run of figures, and then for each
 } Contexts;
 
 typedef struct {
