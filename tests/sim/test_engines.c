@@ -87,6 +87,33 @@ Test(engines, sglang_keeps_room_for_a_share_of_each_reply) {
     cr_assert_eq(large->records[1].first_scheduled, large->records[0].end);
 }
 
+Test(engines, sglangs_share_starts_again_after_it_has_been_idle) {
+    const Recording *run = record("0,100,1000\n100,100,1000\n100.001,900,10",
+                                  "[pool]\nengine=sglang\nkv_cache_tokens=1501");
+    cr_assert_eq(run->records[2].first_scheduled, run->records[1].end);
+}
+
+// Each of the two ends with 599 tokens in the cache, and 3 drafts.
+Test(engines, the_reserve_has_room_for_drafts) {
+    for (int tokens = 1203; tokens <= 1204; tokens++) {
+        const Recording *run = record("0,400,200\n0,400,200",
+                                      "[pool]\nengine=trtllm\nblock_size=1\nkv_cache_tokens=%d\n"
+                                      "speculative_model=llama-3.2-1b\nnum_speculative_tokens=3",
+                                      tokens + 1);
+        cr_assert_eq(run->records[1].first_scheduled, tokens < 1204 ? run->records[0].end : 0);
+    }
+}
+
+// The second request keeps all 640 tokens of the prefix in the cache after the first has gone.
+Test(engines, the_reserve_counts_a_prefix_that_is_longer_than_its_holder) {
+    const char *trace =
+        scratch_file("shared.csv", "arrival_s,input_tokens,output_tokens,prefix_spans\n"
+                                   "0,700,1,a:640\n0,100,200,a:640\n0.1,800,2,\n");
+    const Recording *run =
+        record(NULL, "[workload]\ntrace=%s\n[pool]\nengine=trtllm\nkv_cache_tokens=1312", trace);
+    cr_assert_leq(metric(run, "kv.peak_fraction"), 1);
+}
+
 Test(engines, trtllm_waits_where_vllm_preempts) {
     const char *trace = "0,400,200\n0,400,200";
     cr_assert_eq(metric(record(trace, "[pool]\nkv_cache_tokens=1024"), "requests.preemptions"), 1);
