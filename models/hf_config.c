@@ -104,7 +104,7 @@ static void read_grouped_attention(HfConfig *config, Llm *llm) {
     const json_t *gate = hf_member(config, "attn_output_gate");
     llm->has_attention_gate =
         json_is_true(hf_member(config, "attention_output_gate")) ||
-        (gate ? json_is_true(gate) : hf_type_is(config, KEYS("qwen3_next", "qwen3_5")));
+        (gate ? json_is_true(gate) : hf_type_is(config, KEYS("qwen3_next", "qwen3_5", "afmoe")));
     llm->full_head_dim = hf_optional(config, KEYS("global_head_dim"));
     llm->full_kv_heads = hf_optional(config, KEYS("num_global_key_value_heads"));
     llm->full_keys_are_values = json_is_true(hf_member(config, "attention_k_eq_v"));
@@ -125,7 +125,7 @@ static void read_attention(HfConfig *config, Llm *llm) {
         read_latent_attention(config, llm);
     else
         read_grouped_attention(config, llm);
-    if (hf_member(config, "compress_ratios"))
+    if (hf_member(config, "compress_ratios") || hf_member(config, "compress_rates"))
         read_compressed_attention(config, llm);
 }
 
@@ -172,8 +172,8 @@ static void read_experts(HfConfig *config, Llm *llm) {
         return;
     llm->experts = experts;
     llm->expert_hidden = hf_optional(config, KEYS("moe_latent_size"));
-    llm->experts_per_token = hf_needed(
-        config, KEYS("num_experts_per_tok", "experts_per_token", "top_k_experts", "moe_k"));
+    llm->experts_per_token = hf_needed(config, KEYS("num_experts_per_tok", "experts_per_token",
+                                                    "top_k_experts", "moe_k", "moe_topk"));
     llm->expert_ffn = hf_needed(
         config, KEYS("moe_intermediate_size", "expert_intermediate_size", "intermediate_size"));
     const int64_t shared = hf_optional(

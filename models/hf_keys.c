@@ -22,7 +22,8 @@ static const char harmless_keys[] =
     "*drop* *_eps *epsilon init* *_init_* *loss* *jitter* seq_aux gradient_checkpointing "
     "pretraining_tp ep_size *bias *scal* *multiplier *softcap* *_act *activation* swiglu_* "
     "*norm norm_topk_prob qk_norm_type *norm_before* clip_qkv scoring_func topk_group topk_method "
-    "n_group moe_capacity moe_gate moe_use_aux_free *_in_fp32 reorder_and_upcast_attn dtype "
+    "n_group moe_capacity moe_gate moe_use_aux_free moe_norm_min *_overlap *_affine *_in_fp32 "
+    "reorder_and_upcast_attn dtype "
     "use_bfloat16 *_implementation use_flash_attn* use_mamba_kernels chunk_size* mamba_chunk_size "
     "time_step_* rescale_* parallel_attn use_parallel_* num_ln_in_parallel_attn hc_sinkhorn_iters "
     "num_hash_layers "
@@ -34,7 +35,7 @@ static const char harmless_keys[] =
     "expand mamba_expand qk_head_dim head_dim num_key_value_heads max_window_layers sliding_window "
     "sliding_window_pattern order_of_interleaved_layers multi_query_attention "
     "use_embedding_sharing vocab_size_per_layer_input use_mtp mtp_* moe_intermediate_size "
-    "num_experts_per_tok top_k_experts decoder_sparse_step expert_intermediate_size";
+    "num_experts_per_tok top_k_experts moe_topk decoder_sparse_step expert_intermediate_size";
 
 // Any other key with one of these in its name is taken to change the shape.
 static const char shaping_keys[] =

@@ -8,6 +8,7 @@
 
 #define FEED_FORWARD (KIND_BIT(LAYER_DENSE) | KIND_BIT(LAYER_EXPERTS))
 #define MIXER (~FEED_FORWARD)
+#define PATTERN_KEYS KEYS("sliding_window_pattern", "layer_switch", "global_attn_every_n_layers")
 #define INDEXED (KIND_BIT(LAYER_SPARSE) | KIND_BIT(LAYER_INDEXER))
 
 // Every layer starts as full attention with a dense block, and each key then rewrites some.
@@ -79,8 +80,11 @@ static void set_listed(Stack *stack, const char *key, LayerKinds old_kinds, Laye
 
 // DeepSeek begins with dense layers, Qwen2 and Llama 4 skip by a step, and others give a list.
 static void place_experts(Stack *stack) {
-    static const KindName names[] = {
-        {"dense", KIND_BIT(LAYER_DENSE)}, {"sparse", KIND_BIT(LAYER_EXPERTS)}, {0}};
+    static const KindName names[] = {{"dense", KIND_BIT(LAYER_DENSE)},
+                                     {"sparse", KIND_BIT(LAYER_EXPERTS)},
+                                     {"moe", KIND_BIT(LAYER_EXPERTS)},
+                                     {"hash_moe", KIND_BIT(LAYER_EXPERTS)},
+                                     {0}};
     HfConfig *config = stack->config;
     const bool has_flags = json_is_array(hf_member(config, "moe_layer_freq"));
     const json_t *flags = has_flags ? layer_list(stack, "moe_layer_freq") : NULL;
@@ -103,9 +107,7 @@ static void place_experts(Stack *stack) {
 // Without a list of layers, a family's own pattern holds: one full layer in so many.
 static void place_by_pattern(Stack *stack, int64_t linear_interval) {
     HfConfig *config = stack->config;
-    int64_t pattern = linear_interval
-                          ? linear_interval
-                          : hf_optional(config, KEYS("sliding_window_pattern", "layer_switch"));
+    int64_t pattern = linear_interval ? linear_interval : hf_optional(config, PATTERN_KEYS);
     if (!pattern)
         pattern = hf_type_is(config, KEYS("gemma2"))   ? 2
                   : hf_type_is(config, KEYS("llama4")) ? 4
@@ -118,15 +120,19 @@ static void place_by_pattern(Stack *stack, int64_t linear_interval) {
 }
 
 static void place_mixers(Stack *stack) {
-    static const KindName names[] = {{"full_attention", KIND_BIT(LAYER_FULL)},
-                                     {"attention", KIND_BIT(LAYER_FULL)},
-                                     {"sliding_attention", KIND_BIT(LAYER_WINDOWED)},
-                                     {"chunked_attention", KIND_BIT(LAYER_WINDOWED)},
-                                     {"linear_attention", KIND_BIT(LAYER_DELTA_NET)},
-                                     {"mamba", KIND_BIT(LAYER_MAMBA2)},
-                                     {0}};
+    const bool has_mamba = hf_type_is(stack->config, KEYS("granite", "nemotron_h"));
+    const KindName names[] = {
+        {"full_attention", KIND_BIT(LAYER_FULL)},
+        {"attention", KIND_BIT(LAYER_FULL)},
+        {"sliding_attention", KIND_BIT(LAYER_WINDOWED)},
+        {"chunked_attention", KIND_BIT(LAYER_WINDOWED)},
+        {"deepseek_sparse_attention", INDEXED},
+        {"linear_attention", KIND_BIT(has_mamba ? LAYER_MAMBA2 : LAYER_DELTA_NET)},
+        {"mamba", KIND_BIT(LAYER_MAMBA2)},
+        {0}};
     const int64_t interval = hf_optional(stack->config, KEYS("full_attention_interval"));
-    hf_member(stack->config, "layer_switch");
+    for (const char *const *key = PATTERN_KEYS; *key; key++) // layer_types overrules them
+        hf_member(stack->config, *key);
     if (!read_names(stack, "layer_types", names, MIXER))
         place_by_pattern(stack, interval);
     for (int64_t i = 0; !stack->llm->window && i < stack->count; i++)
@@ -140,7 +146,9 @@ static void place_mixers(Stack *stack) {
 
 // Nemotron-H gives each layer one half only.
 static void place_single_halves(Stack *stack) {
-    static const KindName names[] = {{"M", KIND_BIT(LAYER_MAMBA2)},
+    static const KindName names[] = {{"linear_attention", KIND_BIT(LAYER_MAMBA2)},
+                                     {"full_attention", KIND_BIT(LAYER_FULL)},
+                                     {"M", KIND_BIT(LAYER_MAMBA2)},
                                      {"mamba", KIND_BIT(LAYER_MAMBA2)},
                                      {"*", KIND_BIT(LAYER_FULL)},
                                      {"attention", KIND_BIT(LAYER_FULL)},
@@ -184,12 +192,25 @@ static void place_sparse(Stack *stack) {
     share_indexers(stack);
 }
 
+// DeepSeek lists the ratios; transformers names each layer's kind, and gives each kind's ratio.
+static int64_t compress_ratio_at(Stack *stack, int64_t layer) {
+    const json_t *ratios = layer_list(stack, "compress_ratios"),
+                 *types = layer_list(stack, "layer_types");
+    const json_t *rate =
+        json_object_get(hf_member(stack->config, "compress_rates"), text_at(types, layer));
+    if (ratios)
+        return number_at(stack, "compress_ratios", ratios, layer);
+    if (!rate && !text_equal(text_at(types, layer), "sliding_attention"))
+        REFUSE(stack->config, "compress_rates must give a ratio for each kind in layer_types");
+    return hf_whole_number(stack->config, "compress_rates", rate);
+}
+
 // DeepSeek V4: a ratio of 0 keeps only the window, and 4 has an indexer.
-static void place_compressed(Stack *stack, const json_t *ratios) {
+static void place_compressed(Stack *stack) {
     enum { SPARSE_RATIO = 4 };
     Llm *llm = stack->llm;
     for (int64_t i = 0; i < stack->count; i++) {
-        const int64_t ratio = number_at(stack, "compress_ratios", ratios, i);
+        const int64_t ratio = compress_ratio_at(stack, i);
         if (ratio <= 1) {
             replace(stack, i, MIXER, KIND_BIT(LAYER_WINDOWED));
         } else if (ratio == SPARSE_RATIO && llm->index_topk) {
@@ -271,6 +292,8 @@ static void count_kinds(const Stack *stack, Llm *llm) {
     llm->moe_layers = count_with(stack, KIND_BIT(LAYER_EXPERTS));
     if (!llm->window_layers && !llm->output_groups)
         llm->window = 0;
+    if (llm->sparse_layers && !llm->indexer_layers)
+        REFUSE(stack->config, "indexer_types gives no layer an indexer; mark the first one full");
     if (!llm->sparse_layers)
         llm->index_topk = llm->index_heads = llm->index_head_dim = 0;
     if (!llm->moe_layers)
@@ -284,14 +307,13 @@ LayerKinds *hf_read_layers(HfConfig *config, Llm *llm) {
         stack.layers[i] = KIND_BIT(LAYER_FULL) | KIND_BIT(LAYER_DENSE);
     if (llm->experts)
         place_experts(&stack);
-    const json_t *ratios = layer_list(&stack, "compress_ratios"),
-                 *blocks = layer_list(&stack, "block_configs");
-    if (ratios)
-        place_compressed(&stack, ratios);
+    const json_t *blocks = layer_list(&stack, "block_configs");
+    if (llm->output_groups)
+        place_compressed(&stack);
     else
         place_mixers(&stack);
     place_single_halves(&stack);
-    if (llm->index_topk && !ratios)
+    if (llm->index_topk && !llm->output_groups)
         place_sparse(&stack);
     if (blocks)
         place_blocks(&stack, blocks);

@@ -95,6 +95,136 @@ Test(hf_config, a_delta_net_replaces_all_but_every_few_layers_attention) {
                      3 * 256 * 4);
 }
 
+Test(hf_config, a_pattern_gives_each_layer_one_half) {
+#define MAMBA                                                                                      \
+    "\"model_type\": \"nemotron_h\", \"mamba_num_heads\": 8, \"mamba_head_dim\": 16, "             \
+    "\"ssm_state_size\": 4, \"n_groups\": 2, "
+    const Llm llm = load(WITH(MAMBA "\"hybrid_override_pattern\": \"M-*M\""));
+    const double mamba = 64 * (3 * 128 + 2 * 2 * 4 + 8) + 4 * (128 + 16);
+    cr_assert_eq(llm_total_parameters(&llm),
+                 2 * mamba + 2 * 64 * 200 + 4 * 64 * 64 + 64 * (200 + 5));
+    cr_assert(llm.has_float32_state && llm_kv_bytes_per_token(&llm) == 2 * 2 * 64);
+    const Llm listed = load(WITH(
+        MAMBA
+        "\"layers_block_type\": [\"mamba\", \"mlp\", \"full_attention\", \"linear_attention\"]"));
+    cr_assert_eq(llm_total_parameters(&listed), llm_total_parameters(&llm));
+}
+
+#define INDEXER "\"index_topk\": 32, \"index_n_heads\": 2, \"index_head_dim\": 16"
+
+Test(hf_config, sparse_layers_may_share_indexers_or_choose_blocks) {
+    cr_assert_eq(load(WITH(INDEXER)).indexer_layers, 4);
+    cr_assert_eq(load(WITH(INDEXER ", \"index_topk_freq\": 4")).indexer_layers, 2);
+    cr_assert_eq(
+        load(WITH(INDEXER ", \"indexer_types\": [\"full\", \"shared\", \"shared\", \"shared\"]"))
+            .indexer_layers,
+        1);
+    const Llm llm =
+        load(WITH("\"sparse_attention_config\": {\"sparse_attention_freq\": [0, 1, 1, 1], "
+                  "\"sparse_topk_blocks\": 4, \"sparse_block_size\": 8, "
+                  "\"sparse_num_index_heads\": 2, \"sparse_index_dim\": 16}"));
+    cr_assert(llm.sparse_layers == 3 && llm.index_topk == 32);
+}
+
+Test(hf_config, compressed_layers_come_from_ratios_or_from_named_rates) {
+#define COMPRESSED                                                                                 \
+    INDEXER ", \"head_dim\": 32, \"qk_rope_head_dim\": 8, \"o_groups\": 2, \"o_lora_rank\": 8, "   \
+            "\"sliding_window\": 16, "
+    const char *const spellings[] = {
+        WITH(COMPRESSED "\"compress_ratios\": [0, 4, 128, 4, 0]"),
+        WITH(COMPRESSED "\"compress_rates\": {\"a\": 4, \"b\": 128}, \"layer_types\": "
+                        "[\"sliding_attention\", \"a\", \"b\", \"a\"]")};
+    for (size_t i = 0; i < COUNT_OF(spellings); i++) {
+        const Llm llm = load(spellings[i]);
+        cr_assert(llm.window_layers == 1 && layer_edge_tokens(&llm, EDGE_TOP_K) == 128);
+        cr_assert_eq(llm_kv_bytes_per_token(&llm), 2 * (48 + 20) / 4.0 + 48 / 128.0);
+    }
+}
+
+// The blocks are 256 and 512 wide.
+Test(hf_config, block_configs_drop_halves_and_vary_widths) {
+#define BLOCK(no_attention, multiple)                                                              \
+    "{\"attention\": {\"n_heads_in_group\": 4, \"no_op\": " #no_attention                          \
+    "}, \"ffn\": {\"ffn_mult\": " #multiple "}}"
+    const Llm llm = load(WITH("\"block_configs\": [" BLOCK(false, 5) "," BLOCK(true, 5) "," BLOCK(
+        true, 5) "," BLOCK(true, 7) "]"));
+    cr_assert_eq(llm_total_parameters(&llm),
+                 64 * (2 * 64 + 2 * 16 + 3 * (3 * 256 + 512) + 200 + 6));
+}
+
+Test(hf_config, an_unknown_key_is_refused_if_it_may_shape_the_model_and_else_noted) {
+    static const char *const shaping[] = {
+        "num_kv_shared_layers", "zero_expert_num", "swa_head_dim",     "mamba_d_ssm",
+        "linear_attn_config",   "n_loops",         "engram_vocab_size"};
+    for (size_t i = 0; i < COUNT_OF(shaping); i++) {
+        assert_contains(refusal(keep(text_format(WITH("\"%s\": 3"), shaping[i]))), shaping[i]);
+        cr_assert_str_empty(refusal(keep(text_format(WITH("\"%s\": 0"), shaping[i]))));
+    }
+    load(WITH("\"rms_norm_eps\": 1e-5, \"attention_dropout\": 0.1, \"rope_theta\": 1e4"));
+    cr_assert_eq(notes.count, 0);
+    load(WITH("\"colour\": 3"));
+    assert_contains(notes.items[0], "colour");
+}
+
+// Its first layer is dense, and the other three have 4 experts and a shared one, all 200 wide.
+static double bytes_in(const char *scheme, const char *more) {
+    const Llm llm = load(keep(text_format(
+        WITH("\"n_routed_experts\": 4, \"num_experts_per_tok\": 1, \"n_shared_experts\": 1, "
+             "\"first_k_dense_replace\": 1, \"quantization_config\": {%s}%s"),
+        scheme, more)));
+    const LayerCosts costs = layer_costs_of(&llm, llm.format, ONE_CARD, 1);
+    double bytes = 0;
+    for (int part = 0; part < QUANTISED_PART_COUNT; part++)
+        bytes += layer_costs_part(&costs, (ModelPart)part).bytes;
+    return bytes;
+}
+
+#define ATTENTION (4 * 64 * 64.0)
+#define FFN (3 * 64 * 200.0)
+
+Test(hf_config, listed_modules_stay_in_16_bits_however_they_are_named) {
+    static const struct {
+        const char *list;
+        double wide;
+    } cases[] = {
+        {"\"lm_head\", \"gate\", \"model.layers.1.mlp.gate\", \"re:.*mlp.gate$\"", 0},
+        {"\"vision_model.model.layers.0.self_attn.q_proj\", \"mtp.layers.0*\", \"model.layers.9\"",
+         0},
+        {"\"model.layers.*.self_attn\"", 4 * ATTENTION},
+        {"\"re:.*self_attn.*\", \"*self_attn*\"", 4 * ATTENTION},
+        {"\"language_model.model.layers.2.self_attn.o_proj\"", ATTENTION / 4},
+        {"\"model.language_model.layers.3*\"", ATTENTION + 5 * FFN},
+        {"\"re:.*mlp\\\\.(gate|up|gate_up|down)_proj.*\"", FFN},
+        {"\"re:model\\\\.layers\\\\.\\\\d+\\\\.mlp\\\\.shared_experts\"", 3 * FFN},
+        {"\"*.feed_forward.shared_expert.gate_up_proj\"", 2 * FFN},
+        {"\"model.layers.1.block_sparse_moe.experts\"", 4 * FFN},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *scheme =
+            keep(text_format("\"quant_method\": \"fp8\", \"ignore\": [%s]", cases[i].list));
+        assert_near(bytes_in(scheme, ""), 4 * ATTENTION + 16 * FFN + cases[i].wide, 1e-12);
+    }
+}
+
+Test(hf_config, parts_may_differ_in_format) {
+    const double others = 4 * ATTENTION + 4 * FFN, experts = 12 * FFN;
+    assert_near(bytes_in("\"quant_method\": \"fp8\"", ", \"expert_dtype\": \"fp4\""),
+                others + experts * 0.53125, 1e-12);
+    assert_near(bytes_in("\"quant_method\": \"mxfp4\"", ""), 2 * others + experts * 0.53125, 1e-12);
+    assert_near(bytes_in("\"quant_algo\": \"NVFP4\"", ""), (others + experts) * 0.5625, 1e-12);
+    assert_near(bytes_in("\"quant_algo\": \"MIXED_PRECISION\", \"quantized_layers\": {"
+                         "\"model.layers.0.mlp\": {\"quant_algo\": \"FP8\"}, \"*.experts\": "
+                         "{\"quant_algo\": \"NVFP4\"}}",
+                         ""),
+                2 * others - FFN + experts * 0.5625, 1e-12);
+    assert_near(bytes_in("\"config_groups\": {\"a\": {\"targets\": [\"re:.*\\\\.experts\"], "
+                         "\"weights\": {\"num_bits\": 4, "
+                         "\"group_size\": 32, \"symmetric\": true}}, \"b\": {\"targets\": "
+                         "[\"Linear\"], \"weights\": {\"num_bits\": 8}}}",
+                         ""),
+                others + experts * 0.5625, 1e-12);
+}
+
 Test(hf_config, a_nested_shape_is_not_mixed_with_the_vision_part) {
     const Llm llm = load(
         "{\"hidden_size\": 7, \"vision_config\": {\"hidden_size\": 9}, \"text_config\": {" SHAPE
@@ -130,6 +260,10 @@ Test(hf_config, what_cannot_be_represented_is_refused_by_name) {
     static const char *const cases[][2] = {
         {WITH("\"limit\": [0, Infinity], \"hybrid_override_pattern\": \"M-M?\""),
          "hybrid_override_pattern"},
+        {WITH("\"attn_type_list\": [1, 0, 1, 1]"), "attn_type_list"},
+        {WITH("\"expert_dtype\": \"fp2\""), "expert_dtype"},
+        {WITH("\"quantization_config\": {\"bits\": 4, \"ignore\": [\"re:(?!a)b\"]}"),
+         "ignore: cannot follow"},
         {WITH("\"type_vocab_size\": 2"), "an encoder"},
         {WITH("\"expert_count\": 8, \"moe_intermediate_size\": 30"), "add num_experts"},
         {WITH("\"expert_count\": 8, \"model_type\": \"new_moe\""), "add num_experts"},

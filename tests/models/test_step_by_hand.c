@@ -340,6 +340,80 @@ Test(step_by_hand, latent_attention_decodes_against_the_latent) {
                 1000 * (bytes * BYTE_J + flops * FLOP_J));
 }
 
+#define INDEXER "index_topk = 300\nindex_heads = 2\nindex_head_dim = 50\n"
+
+// Of the 1,000 further tokens, attention reads the 199 that fill its top 300. The indexer reads a
+// key of 50 values for every one, and multiplies it by 2 heads.
+Test(step_by_hand, sparse_attention_stops_at_its_top_k_but_its_indexer_does_not) {
+    const double bytes = 50 * 2 * 10, flops = 2 * 2 * 50 * 10;
+    assert_cost(added_by_context((Setup){.model = INDEXER}),
+                199 * CONTEXT_S + 1000 * hypot(bytes * BYTE_S, flops * FLOP_S),
+                199 * CONTEXT_J + 1000 * (bytes * BYTE_J + flops * FLOP_J));
+}
+
+// A prompt of 400 tokens has 80,200 pairs. With a top 300, its last 100 queries lose 5,050.
+Test(step_by_hand, a_sparse_prompt_meets_only_its_top_k_keys) {
+    const Setup every_key = {"0,400,1",
+                             .model = "index_topk = 400\nindex_heads = 2\nindex_head_dim = 50"};
+    assert_cost(added_by(every_key, (Setup){"0,400,1", .model = INDEXER}),
+                5050 * PAIR_FLOPS * FLOP_S + 100 * CONTEXT_S,
+                5050 * PAIR_FLOPS * FLOP_J + 100 * CONTEXT_J);
+}
+
+// An entry has 125 + 25 + 8 bytes, and costs each of 8 heads 500 operations. All 10 layers read 49
+// more within their window. The 4 sparse ones read one for every 4 tokens up to 1,200, and their
+// indexers 54 bytes for it; the 5 compressed ones read one for every 100.
+Test(step_by_hand, compressed_attention_reads_a_window_and_an_entry_for_each_run_of_tokens) {
+    const double near = 49 * 10 + 1000 / 4.0 * 4, far = 1000 / 100.0 * 5, keys = 1000 / 4.0 * 4;
+    const double far_bytes = far * 158 + keys * 54, far_flops = far * 4000 + keys * 200;
+    assert_cost(
+        added_by_context((Setup){
+            .model = INDEXER
+            "rope_head_dim = 25\noutput_groups = 2\noutput_lora_rank = 100\nwindow = 150\n"
+            "sparse_layers = 4\nsparse_ratio = 4\ncompressed_layers = 5\ncompress_ratio = 100"}),
+        near * hypot(158 * BYTE_S, 4000 * FLOP_S) + hypot(far_bytes * BYTE_S, far_flops * FLOP_S),
+        (near * 158 + far_bytes) * BYTE_J + (near * 4000 + far_flops) * FLOP_J);
+}
+
+// Half the layers are recurrent, with 1,000 inner values and 1,200 in the convolution. Each has
+// 3.2 million parameters in large matrices, and 50,000 values of state.
+static void assert_recurrent_step(const char *kind, double per_head_inputs, double small,
+                                  double state_flops) {
+    const char *shape =
+        keep(text_format("%s_layers = 5\nstate_heads = 10\nstate_head_dim = 100\nstate_size = 50\n"
+                         "state_groups = 2\nfloat32_state = true",
+                         kind));
+    const double layers = LAYERS + 5 * (0.2e6 + per_head_inputs), head = HEAD + 5 * (4800 + small);
+    const double bytes = 2 * (layers + head), flops = 2 * (layers * 100 + head);
+    const double state_bytes = 2 * 5 * (50000 * 4 + 1200 * 3 * 2);
+    const double other_flops = 100 * 5 * (state_flops * 50000 + 2 * 4800) + 5050 * PAIR_FLOPS / 2;
+    assert_cost(cost_of((Setup){.model = shape}),
+                hypot(bytes * BYTE_S, flops * FLOP_S) + state_bytes * BYTE_S +
+                    other_flops * FLOP_S + 50 * CONTEXT_S,
+                (bytes + state_bytes) * BYTE_J + (flops + other_flops) * FLOP_J + 50 * CONTEXT_J);
+    assert_cost(added_by_context((Setup){.model = shape}), 500 * CONTEXT_S, 500 * CONTEXT_J);
+}
+
+Test(step_by_hand, mamba_reads_and_rewrites_a_state_in_place_of_the_context) {
+    assert_recurrent_step("mamba", 10 * 1000, 0, 5);
+}
+
+Test(step_by_hand, a_delta_net_also_reads_its_state_by_the_key) {
+    assert_recurrent_step("delta_net", 0, 20 * 1000, 7);
+}
+
+// Under mtp, one more layer reads the context in each of the 3 passes that draft.
+Test(step_by_hand, verifying_drafts_reads_the_context_once_and_multiplies_it_for_each) {
+    const double seconds = hypot(CONTEXT_BYTES * BYTE_S, 4 * PAIR_FLOPS * FLOP_S);
+    const double joules = CONTEXT_BYTES * BYTE_J + 4 * PAIR_FLOPS * FLOP_J;
+    assert_cost(added_by_context((Setup){.pool = "speculative_method=ngram"}), 1000 * seconds,
+                1000 * joules);
+    assert_cost(
+        added_by_context((Setup){.model = "mtp_layers = 1",
+                                 .pool = "speculative_method=mtp\nnum_speculative_tokens=3"}),
+        1000 * seconds + 300 * CONTEXT_S, 1000 * joules + 300 * CONTEXT_J);
+}
+
 // Two query heads share each KV head, so 1.5 copies for each make four passes in all.
 Test(step_by_hand, unfused_kernels_copy_the_cache_and_write_out_their_scores) {
     assert_cost(added_by_context((Setup){.engine = "kv_copies = 1.5"}),
