@@ -112,17 +112,6 @@ double deployment_weight_bytes(const Deployment *deployment) {
            (stages_of(deployment) == 1 ? layer_costs_part(&costs, PART_EMBEDDING).bytes : 0);
 }
 
-// Assumed: at its peak a token holds four copies of the residual stream and three of the widest
-// feed-forward block, in 16 bits.
-double deployment_overhead_bytes(const Deployment *deployment, int64_t max_num_batched_tokens) {
-    const Llm *llm = &deployment->llm;
-    const int64_t widest = GREATER(llm_dense_layers(llm) ? llm->ffn : 0,
-                                   llm->experts_per_token * llm->expert_ffn + llm->shared_ffn);
-    const double values =
-        4 * (double)llm->hidden + 3 * (double)widest / (double)deployment->tensor_parallel_size;
-    return deployment->engine.reserved_bytes + 2 * values * (double)max_num_batched_tokens;
-}
-
 CacheSizes deployment_cache_sizes(const Deployment *deployment) {
     const CacheSizes mean = deployment_layer_costs(deployment).cache;
     const double scale = fullest_stage(deployment);

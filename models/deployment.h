@@ -40,8 +40,6 @@ double deployment_replica_weight_bytes(const Deployment *deployment);
 
 // Each of these is for the fullest GPU.
 double deployment_weight_bytes(const Deployment *deployment);
-// Peak activations and the engine's other allocations.
-double deployment_overhead_bytes(const Deployment *deployment, int64_t max_num_batched_tokens);
 CacheSizes deployment_cache_sizes(const Deployment *deployment);
 // Over all layers, ignoring windows.
 double deployment_kv_bytes_per_token(const Deployment *deployment);

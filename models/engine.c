@@ -2,6 +2,8 @@
 
 #include "base/memory.h"
 
+#include <math.h>
+
 #define NUMBER(key, member, unit, least, most, value, text)                                        \
     FIELD_NUMBER(Engine, key, member, unit, least, most, .fallback = (value), .help = (text))
 #define SWITCH(member, text)                                                                       \
@@ -11,6 +13,7 @@
 
 const char *const engine_flags_names[] = {"vllm", "sglang", "trtllm", "none", NULL};
 const char *const prefill_first_names[] = {"never", "unless-chunked", "always", NULL};
+const char *const memory_share_names[] = {"all", "static", "free", NULL};
 const char *const victim_names[] = {"newest", "least-advanced", NULL};
 
 const Field engine_fields[] = {
@@ -30,10 +33,9 @@ const Field engine_fields[] = {
 #include "models/engine_coefficient_list.h"
 #undef LOG
 #undef LINEAR
-    NUMBER("reserved_memory", reserved_bytes, UNIT_BYTES, 0, 1e11, "0",
-           "Memory that the engine takes beside weights, activations and KV"),
+    MEMORY_RULE_FIELDS(Engine),
     NUMBER("gpu_memory_utilization", gpu_memory_utilization, UNIT_FRACTION, 0.01, 1, "0.9",
-           "The default of that setting"),
+           "The default of that setting; with memory_share = static it follows the card"),
     SWITCH(enable_chunked_prefill, "The default of that setting"),
     SWITCH(enable_prefix_caching, "The default of that setting"),
     SWITCH(scheduler_reserve_full_isl, "The default of that setting"),
@@ -56,11 +58,19 @@ const Coefficient engine_coefficients[] = {
 };
 _Static_assert(COUNT_OF(engine_coefficients) <= MOST_COEFFICIENTS, "raise MOST_COEFFICIENTS");
 
+// Close to SGLang's own rule: it keeps back 1.5 GiB, and 1.5 MiB for each token of a prompt chunk;
+// on a card of over 60 GiB, 10 GiB at least.
+static double usual_static_share(const Gpu *gpu, int64_t chunk_tokens) {
+    const double memory_gib = gpu->memory_bytes / (1 << 30);
+    const double kept_gib = fmax(1.5 + 1.5 / 1024 * (double)chunk_tokens, memory_gib > 60 ? 10 : 0);
+    return fmax(round(100 * (1 - kept_gib / memory_gib)) / 100, 0.5);
+}
+
 EngineDefaults engine_defaults(const Engine *engine, const Gpu *gpu) {
     const bool large = gpu->memory_bytes >= 70.0 * (1 << 30) && !gpu->has_small_batch_defaults;
     const bool huge =
         gpu->memory_bytes >= 160.0 * (1 << 30) && engine->huge_max_num_batched_tokens > 0;
-    return (EngineDefaults){
+    EngineDefaults usual = {
         .max_num_seqs = large ? engine->large_max_num_seqs : engine->max_num_seqs,
         .max_num_batched_tokens = huge    ? engine->huge_max_num_batched_tokens
                                   : large ? engine->large_max_num_batched_tokens
@@ -70,4 +80,7 @@ EngineDefaults engine_defaults(const Engine *engine, const Gpu *gpu) {
         .enable_prefix_caching = engine->enable_prefix_caching,
         .scheduler_reserve_full_isl = engine->scheduler_reserve_full_isl,
     };
+    if (engine->memory.share == MEMORY_SHARE_OF_STATIC)
+        usual.gpu_memory_utilization = usual_static_share(gpu, usual.max_num_batched_tokens);
+    return usual;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "models/gpu.h"
+#include "models/memory_rules.h"
 #include "models/scheduler_rules.h"
 
 #include <math.h>
@@ -24,7 +25,7 @@ typedef struct {
 #undef LOG
 #undef LINEAR
 
-    double reserved_bytes;
+    MemoryRules memory;
     bool enable_chunked_prefill, enable_prefix_caching, scheduler_reserve_full_isl;
     double gpu_memory_utilization;
     int64_t max_num_seqs, max_num_batched_tokens, large_max_num_seqs, large_max_num_batched_tokens;

@@ -86,12 +86,15 @@ static int64_t usual_seats(const PoolConfig *pool) {
                                                       : defaults_of(pool).max_num_seqs;
 }
 
+int64_t pool_profiled_sequences(const PoolConfig *pool) {
+    return pool->max_num_seqs == FIELD_UNSET ? usual_seats(pool) : pool->max_num_seqs;
+}
+
 // As in vLLM, it is cut to what the seats could ever use.
 static int64_t usual_budget(const PoolConfig *pool) {
     const int64_t ranks = rules_of(pool)->ranks_share_budget ? pool_lockstep_ranks(pool) : 1;
     const int64_t budget = GREATER(defaults_of(pool).max_num_batched_tokens / ranks, 1);
-    const int64_t seats =
-        pool->max_num_seqs == FIELD_UNSET ? usual_seats(pool) : pool->max_num_seqs;
+    const int64_t seats = pool_profiled_sequences(pool);
     return pool->max_model_len == FIELD_UNSET ? budget
                                               : LESSER(budget, seats * pool->max_model_len);
 }

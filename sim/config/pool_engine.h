@@ -7,6 +7,8 @@
 bool pool_take_engine_defaults(PoolConfig *pool, Error *error);
 // The tokens of the step by which the engine measures its activations.
 int64_t pool_profiled_tokens(const PoolConfig *pool);
+// And its sequences.
+int64_t pool_profiled_sequences(const PoolConfig *pool);
 // Fills in and checks the batch limits, once max_model_len is known.
 bool pool_settle_batch_limits(PoolConfig *pool, Notes *notes, Error *error);
 

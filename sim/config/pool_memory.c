@@ -1,18 +1,23 @@
 #include "sim/config/pool_memory.h"
 
 #include "base/memory.h"
+#include "models/engine_memory.h"
 #include "sim/config/pool_engine.h"
 
 #include <inttypes.h>
 #include <math.h>
 
 typedef struct {
-    double available, weights, overhead, per_block, per_sequence; // bytes on each GPU
+    double cache, weights, overhead, per_block, per_sequence; // bytes on each GPU
 } MemoryBudget;
 
+static double utilization(const PoolConfig *pool) {
+    return isnan(pool->gpu_memory_utilization) ? 1 : pool->gpu_memory_utilization;
+}
+
 static MemoryBudget budget_at(const PoolConfig *pool, int64_t cards, int64_t step_tokens) {
-    const double share = isnan(pool->gpu_memory_utilization) ? 1 : pool->gpu_memory_utilization;
-    MemoryBudget budget = {.available = pool->deployment.gpu.memory_bytes * share};
+    const ProfiledStep step = {pool_profiled_sequences(pool), step_tokens};
+    MemoryBudget budget = {0};
     for (int i = 0; i < (pool_has_drafter(pool) ? 2 : 1); i++) {
         Deployment part = i ? pool->draft : pool->deployment;
         part.tensor_parallel_size = cards;
@@ -20,13 +25,15 @@ static MemoryBudget budget_at(const PoolConfig *pool, int64_t cards, int64_t ste
         budget.per_block += (double)pool->block_size * deployment_kv_bytes_per_token(&part);
         const CacheSizes cache = deployment_cache_sizes(&part);
         budget.per_sequence += cache.fixed_bytes + cache.state_bytes * (1 + pool->drafts);
-        budget.overhead = fmax(budget.overhead, deployment_overhead_bytes(&part, step_tokens));
+        budget.overhead = fmax(budget.overhead, engine_overhead_bytes(&part, step));
     }
+    budget.cache =
+        engine_cache_bytes(&pool->deployment, utilization(pool), budget.weights, budget.overhead);
     return budget;
 }
 
 static double blocks_in(MemoryBudget budget) {
-    return floor((budget.available - budget.weights - budget.overhead) / budget.per_block);
+    return floor(budget.cache / budget.per_block);
 }
 
 // One block is reserved, and drafts are given room before they are accepted.
@@ -67,7 +74,8 @@ static bool fail_to_fit(const PoolConfig *pool, int64_t step_tokens, Error *erro
         quantity_rounded(budget.weights + budget.overhead, UNIT_BYTES).chars,
         quantity_rounded(budget.weights, UNIT_BYTES).chars,
         quantity_rounded(budget.overhead, UNIT_BYTES).chars,
-        quantity_rounded(budget.available, UNIT_BYTES).chars, text_chars(&cure));
+        quantity_rounded(pool->deployment.gpu.memory_bytes * utilization(pool), UNIT_BYTES).chars,
+        text_chars(&cure));
     text_free(&cure);
     return false;
 }
@@ -124,8 +132,8 @@ static KvLayout layout_of(const PoolConfig *pool, MemoryBudget budget) {
 
 // What the card could hold if the engine needed nothing for itself.
 static MemoryBudget without_overhead(const PoolConfig *pool, MemoryBudget budget) {
-    budget.available = pool->deployment.gpu.memory_bytes * fmin(pool->gpu_memory_utilization, 1);
-    budget.overhead = 0;
+    const double share = pool->deployment.gpu.memory_bytes * utilization(pool);
+    budget.cache = fmax(budget.cache, share - budget.weights);
     return budget;
 }
 

@@ -16,6 +16,7 @@ static const char card[] = "[gpu]\nmemory = 10GB\nbandwidth = 100GB/s\ndense_bf1
                            "weight_efficiency = 1\nkv_efficiency = 1\nmatmul_efficiency = 1\n"
                            "attention_efficiency = 1\nlink_efficiency = 1\n"
                            "expert_read_efficiency = 1\nexpert_efficiency = 1\n"
+                           "state_efficiency = 1\nscan_efficiency = 1\n"
                            "fp8_read_speed = 1\nfp8_math_speed = 1\n"
                            "weight_knee = 1\nkv_knee = 1\nlayer_clock_share = 0.5\n"
                            "layer_time = 0\nqk_norm_time = 0\nmoe_layer_time = 0\n"
