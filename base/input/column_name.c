@@ -6,6 +6,7 @@
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 // Every key of a JSON log passes through here, so the choice is made without a branch.
 static uint64_t hash_letters(uint64_t hash, const char *name, const char *end) {
@@ -49,6 +50,32 @@ UnitText column_name_unit(const char *name) {
     if (bracket)
         snprintf(unit.chars, sizeof unit.chars, "%.*s", (int)strlen(bracket) - 2, bracket + 1);
     return unit;
+}
+
+// "GPUs" is one word, and "GPUId" two.
+static size_t word_length(const char *word) {
+    static const char upper[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZ",
+                      lower[] = "abcdefghijklmnopqrstuvwxyz";
+    const size_t capitals = strspn(word, upper), small = strspn(word + capitals, lower);
+    const bool is_plural = small == 1 && word[capitals] == 's';
+    return capitals > 1 && small && !is_plural ? capitals - 1 : capitals + small;
+}
+
+static bool is_listed(const char *word, size_t length, const char *words) {
+    for (size_t each = 0; (each = strcspn(words += strspn(words, " "), " ")); words += each)
+        if (each == length && strncasecmp(word, words, length) == 0)
+            return true;
+    return false;
+}
+
+int column_name_count(const char *name, const char *words) {
+    int count = 0;
+    while (*name) {
+        const size_t length = word_length(name);
+        count += length && (!words || is_listed(name, length, words));
+        name += length ? length : 1;
+    }
+    return count;
 }
 
 size_t column_name_last_word(const char *name) {

@@ -21,6 +21,19 @@ typedef struct {
 
 // What is in the name's last brackets: "W" for "power.draw [W]", "" if there are none.
 UnitText column_name_unit(const char *name);
+// A name's words are its runs of letters, split again at capitals: "GPUPower_w2" has gpu, power and
+// w. `words` is a list in lower case, with spaces between. This counts the name's words that are in
+// it, or all of them if it is NULL.
+int column_name_count(const char *name, const char *words);
+
+static inline bool column_name_has(const char *name, const char *words) {
+    return column_name_count(name, words) > 0;
+}
+
+static inline bool column_name_has_only(const char *name, const char *words) {
+    return column_name_count(name, words) == column_name_count(name, NULL);
+}
+
 // Where the name's last word begins.
 size_t column_name_last_word(const char *name);
 // The ticks in the unit that ends "arrival_ms", "startMs" or "Time (ms)"; 0 if none does.

@@ -13,7 +13,8 @@ bool value_is_missing(const char *text) {
     for (size_t i = 0; i < COUNT_OF(words); i++)
         if (strcasecmp(text, words[i]) == 0)
             return true;
-    return text[0] == '[' && !is_digit(text[1]) && text[strlen(text) - 1] == ']';
+    return strncasecmp(text, "n/a (", 5) == 0 ||
+           (text[0] == '[' && !is_digit(text[1]) && text[strlen(text) - 1] == ']');
 }
 
 Ticks time_unit_named(const char *word) {

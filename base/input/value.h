@@ -13,7 +13,7 @@ typedef struct {
     const char *decimal_setting, *date_setting;
 } Spelling;
 
-// Empty, or a word for nothing: N/A, [Not Supported], null, NaN, -.
+// Empty, or a word for nothing: N/A, N/A (and why), [Not Supported], null, NaN, -.
 bool value_is_missing(const char *text);
 // 512, 512.0, 5.12e2 or 1,024; never negative.
 ScanStatus value_count(const char *text, const Spelling *spelling, int64_t *count, Error *error);

@@ -1,5 +1,6 @@
 #include "traces/power/collector.h"
 
+#include "base/input/column_name.h"
 #include "base/memory.h"
 
 #include <math.h>
@@ -22,6 +23,7 @@ void collector_free(Collector *collector) {
     }
     free(collector->channels);
     id_map_free(&collector->by_labels);
+    id_map_free(&collector->by_card);
 }
 
 void collector_learn(Collector *collector, const PowerName *name) {
@@ -31,6 +33,32 @@ void collector_learn(Collector *collector, const PowerName *name) {
     log->format = log->is_of_gpus ? log->format : name->tool;
     log->is_of_gpus = true;
     log->is_averaged |= name->is_averaged;
+}
+
+void collector_learn_text(Collector *collector, const char *text) {
+    collector->has_packages |= column_name_has(text, "package socket die");
+}
+
+char *device_labels_scan(char *at, DeviceLabels *labels) {
+    const PowerName *best[ROLE_POWER] = {0};
+    for (at += strspn(at, ", "); *at != '}'; at += strspn(at, ", ")) {
+        char *equals = strstr(at, "=\"");
+        char *end = equals ? equals + 2 : NULL;
+        while (end && *end && *end != '"')
+            end += end[0] == '\\' && end[1] ? 2 : 1;
+        if (!end || !*end)
+            return NULL;
+        *equals = *end = '\0';
+        const PowerName *name = power_name_find(at);
+        const PowerRole role = name ? name->role : power_label_guess(at);
+        if (role < ROLE_POWER &&
+            (!labels->of[role] || (name && (!best[role] || name < best[role])))) {
+            best[role] = name;
+            labels->of[role] = equals + 2;
+        }
+        at = end + 1;
+    }
+    return at + 1;
 }
 
 static const char *label(const DeviceLabels *labels, PowerRole role) {
@@ -50,13 +78,28 @@ static char *device_name(const DeviceLabels *labels) {
     return name.length ? text_take(&name) : memory_copy_text("0");
 }
 
+static uint64_t hash_text(uint64_t hash, const char *text) {
+    return hash_bytes(hash, text, strlen(text) + 1) | 1;
+}
+
+// A MIG instance's UUID beside its card's index names a part of that card.
+static DeviceLabels by_card(const DeviceLabels *given) {
+    DeviceLabels labels = *given;
+    if (text_starts_with(label(given, ROLE_UUID), "MIG-") && *label(given, ROLE_INDEX)) {
+        labels.of[ROLE_PARTITION] = given->of[ROLE_UUID];
+        labels.of[ROLE_UUID] = NULL;
+    }
+    return labels;
+}
+
 static Channel *find_channel(Collector *collector, const DeviceLabels *labels) {
-    uint64_t key = HASH_START;
-    for (PowerRole role = ROLE_UUID; role < ROLE_POWER; role++)
-        key = hash_bytes(key, label(labels, role), strlen(label(labels, role)) + 1);
-    if (labels->column)
-        key = hash_bytes(key, labels->column, strlen(labels->column));
-    int64_t *number = id_map_at(&collector->by_labels, key | 1);
+    uint64_t card_key = hash_text(HASH_START, labels->column ? labels->column : "");
+    for (PowerRole role = ROLE_UUID; role <= ROLE_EXPORTER; role++)
+        card_key = hash_text(card_key, label(labels, role));
+    uint64_t key = hash_text(card_key, label(labels, ROLE_PARTITION));
+    if (collector->has_runs)
+        key = hash_text(key + (uint64_t)collector->runs * 2, label(labels, ROLE_RUN));
+    int64_t *number = id_map_at(&collector->by_labels, key);
     if (!*number) {
         Channel *channel = APPEND(collector->channels, collector->count);
         channel->device.name = device_name(labels);
@@ -65,8 +108,22 @@ static Channel *find_channel(Collector *collector, const DeviceLabels *labels) {
             channel->uuid =
                 text_format("%s%s", label(labels, ROLE_UUID), labels->column ? labels->column : "");
         *number = (int64_t)collector->count;
+        int64_t *card = id_map_at(&collector->by_card, card_key);
+        *card = *card ? *card : *number;
+        channel->card = (size_t)*card - 1;
     }
     return &collector->channels[*number - 1];
+}
+
+// A card's next poll begins where one of its channels comes again.
+static double seconds_by_polls(Collector *collector, Channel *channel, bool is_counter) {
+    Channel *card = &collector->channels[channel->card];
+    card->card_poll[is_counter] += channel->poll[is_counter] == card->card_poll[is_counter] ||
+                                   card->card_scrape[is_counter] != collector->scrape;
+    card->card_scrape[is_counter] = collector->scrape;
+    channel->poll[is_counter] = card->card_poll[is_counter];
+    const int64_t poll = (channel->poll[is_counter] - 1) / GREATER(collector->options->gpus, 1);
+    return (double)poll * collector->interval_s;
 }
 
 // A time of day starts again at midnight, and a local clock goes back an hour in autumn.
@@ -113,6 +170,16 @@ bool collector_time_unit(Collector *collector, const char *name, const char *sta
     return true;
 }
 
+const char *collector_bare_energy_unit(Collector *collector, const char *name) {
+    notes_add(
+        &collector->log->notes, "%s: '%.60s' has no unit, and %s its name in one, as in energy_J",
+        collector->path, name,
+        collector->has_runs
+            ? "is read as each run's total in kWh, as CodeCarbon writes it; for another unit, end"
+            : "is not read; if it is a counter, end");
+    return collector->has_runs ? "kWh" : "";
+}
+
 bool collector_value(Collector *collector, double number, const char *unit, PowerRole role,
                      double *value, Error *error) {
     if (!power_value(number, unit, role, value, error))
@@ -122,19 +189,45 @@ bool collector_value(Collector *collector, double number, const char *unit, Powe
     return true;
 }
 
+// Without a name, a run is known by its start. The log begins where its first run does.
+static bool follow_runs(Collector *collector, const DeviceLabels *labels, const Timestamp *time,
+                        double *run_s, Error *error) {
+    const double most_drift_s =
+        5; // times are whole seconds, and written after the duration is taken
+    *run_s = time_bare_number(label(labels, ROLE_DURATION));
+    if (!(*run_s >= 0 && *run_s <= LONGEST_RUN_S))
+        return FAIL(error, "cannot read the run's duration, '%.40s'; write seconds",
+                    label(labels, ROLE_DURATION));
+    const double start_s = time ? timestamp_to_s(*time) - *run_s : NAN;
+    collector->runs +=
+        !*label(labels, ROLE_RUN) && !(fabs(start_s - collector->run_start_s) <= most_drift_s);
+    collector->run_start_s = start_s;
+    if (time && !collector->has_origin) {
+        collector->log->origin = *time;
+        collector->log->origin.ticks -= ticks_from_s(*run_s);
+        collector->has_origin = true;
+    }
+    return true;
+}
+
 bool collector_add(Collector *collector, const DeviceLabels *labels, const Timestamp *time,
                    PowerRole role, double value, Error *error) {
-    if (!time && !(collector->interval_s > 0))
+    double time_s = 0;
+    if (collector->has_runs && !follow_runs(collector, labels, time, &time_s, error))
+        return false;
+    if (!time && !collector->has_runs && !(collector->interval_s > 0))
         return FAIL(error, "the log has no times; give the time between polls with --interval, "
                            "or in a table name their column with --time-column");
-    Channel *channel = find_channel(collector, labels);
+    const DeviceLabels of_card = by_card(labels);
+    Channel *channel = find_channel(collector, &of_card);
     if (collector->count > MOST_POWER_DEVICES)
         return FAIL(error, "more than %d devices; name the right column with --gpu-column",
                     MOST_POWER_DEVICES);
     const bool is_counter = role == ROLE_COUNTER;
-    const int64_t poll = channel->polls[is_counter]++ / GREATER(collector->options->gpus, 1);
-    const double time_s =
-        time ? seconds_into_log(collector, channel, time) : (double)poll * collector->interval_s;
+    if (!collector->has_runs)
+        time_s = time ? seconds_into_log(collector, channel, time)
+                      : seconds_by_polls(collector, channel, is_counter);
+    collector->blanks += isnan(value) ? 1 : 0;
     PowerDevice *device = &channel->device;
     // A row's counter joins its power.
     if (!is_counter || !device->count || device->readings[device->count - 1].time_s != time_s ||
@@ -153,7 +246,9 @@ bool collector_add_text(Collector *collector, const DeviceLabels *labels, const 
     double number = 0, value = NAN;
     const char *own_unit = "";
     const Spelling spelling = {.decimal_mark = DECIMAL_POINT};
-    if (!value_is_missing(text) &&
+    if (!is_digit(*text))
+        collector_learn_text(collector, text);
+    if (!power_text_is_blank(text) &&
         (value_number(text, &spelling, &number, &own_unit, error) != SCAN_OK ||
          !collector_value(collector, number, *own_unit ? own_unit : unit, role, &value, error)))
         return false;

@@ -17,9 +17,12 @@ typedef struct {
 
 typedef struct {
     PowerDevice device;
-    char *uuid;       // NULL if the log gives none
-    bool is_named;    // by an index or a UUID, and not just by its host
-    int64_t polls[2]; // of power, and of the counter
+    char *uuid;    // NULL if the log gives none
+    bool is_named; // by an index or a UUID, and not just by its host
+    size_t card;   // the first channel that differs from it only in its partition or its run
+    // In a log without times, for power and for the counter: the last poll that it has, and if it
+    // is a card's first channel, the last of the card's and the scrape that this came in.
+    int64_t poll[2], card_poll[2], card_scrape[2];
     Int128 clock_shift, last_ticks;
 } Channel;
 
@@ -30,11 +33,17 @@ typedef struct {
     Spelling spelling;
     Channel *channels;
     size_t count;
-    IdMap by_labels;
+    IdMap by_labels, by_card;
+    int64_t scrape; // changes where the log shows that a new poll begins
     bool has_origin;
     bool may_hide_gpus; // it has a row for each GPU, but nothing to tell them apart
     bool has_columns;   // a column for each device, of which one may be a total
+    bool has_packages;  // of several dies, of which only the first may report power
+    bool has_runs;      // each counter is the energy of a run so far, after ROLE_DURATION
+    double run_start_s; // of the last row
+    int64_t runs;       // told by their starts
     double interval_s;  // for readings without a time
+    int64_t blanks;
     double most_bare_w; // of the readings that have no unit
 } Collector;
 
@@ -43,9 +52,15 @@ void collector_free(Collector *collector);
 
 // What the log's choice of this column or key says about it.
 void collector_learn(Collector *collector, const PowerName *name);
+// The same for any name of a reading, or a word in place of one.
+void collector_learn_text(Collector *collector, const char *text);
+// Reads Prometheus' gpu="0",UUID="GPU-1a2b"} in place. Gives what follows the brace, or NULL.
+char *device_labels_scan(char *text, DeviceLabels *labels);
 // The unit of the log's times, as time_unit_find gives it, with a note if it is assumed.
 bool collector_time_unit(Collector *collector, const char *name, const char *stated,
                          const char *first, Ticks *unit, Error *error);
+// For energy whose name gives no unit: a tracker's kWh, or else "". Either gets a note.
+const char *collector_bare_energy_unit(Collector *collector, const char *name);
 // As power_value, remembering what had no unit.
 bool collector_value(Collector *collector, double number, const char *unit, PowerRole role,
                      double *value, Error *error);
@@ -59,7 +74,11 @@ bool collector_add_text(Collector *collector, const DeviceLabels *labels, const 
 
 // hidden_gpus.c: deals the rows of a log that names no GPU out among as many as it has.
 bool collector_find_hidden_gpus(Collector *collector, Error *error);
+// faults.c: leaves out readings that cannot be true, once they are in order, and says how many.
+void collector_drop_faults(Collector *collector);
+// runs.c: lays each device's runs end to end, as one counter.
+void collector_join_runs(Collector *collector);
 // counted_twice.c: empties the channels that repeat others, once their readings are in order.
 void collector_drop_repeats(Collector *collector);
-// finish.c: calls those two, and moves the devices into the log.
+// finish.c: calls those, and moves the devices into the log.
 bool collector_finish(Collector *collector, Error *error);

@@ -1,22 +1,61 @@
-// Energy that a log holds twice: a GPU behind two exporters, or a total beside its parts.
+// Energy that a log holds twice: a card behind each of its MIG instances or two exporters, or a
+// total beside its parts.
 #include "base/input/column_name.h"
 #include "base/memory.h"
+#include "base/quantity.h"
 #include "traces/power/collector.h"
 
 #include <math.h>
 #include <string.h>
 
-// Two exporters' counters lag differently, so interleaving them would show false resets. The
-// second is used only for times that the first does not cover.
-static void absorb(PowerDevice *device, PowerDevice *copy) {
-    const double from_s = device->readings[0].time_s;
-    const double to_s = device->readings[device->count - 1].time_s;
-    const double step_s = (to_s - from_s) / (double)device->count;
-    for (size_t i = 0; i < copy->count; i++)
-        if (copy->readings[i].time_s < from_s - step_s || copy->readings[i].time_s > to_s + step_s)
-            *APPEND(device->readings, device->count) = copy->readings[i];
+// A partition that does not report its card's power shows N/A or 0.
+static bool tells_something(const PowerReading *reading) {
+    return reading->watts > 0 || reading->counter_j > 0;
+}
+
+static size_t telling_readings(const PowerDevice *device) {
+    size_t count = 0;
+    for (size_t i = 0; i < device->count; i++)
+        count += tells_something(&device->readings[i]);
+    return count;
+}
+
+// Two copies' counters lag differently, so interleaving them would show false resets. The lesser is
+// used only for times that the fuller does not cover. Gives whether they overlapped.
+static bool absorb(PowerDevice *device, PowerDevice *copy) {
+    if (telling_readings(copy) > telling_readings(device)) {
+        const PowerDevice lesser = {copy->name, device->readings, device->count};
+        *device = (PowerDevice){device->name, copy->readings, copy->count};
+        *copy = lesser;
+    }
+    const size_t count = device->count;
+    const double reach_s = 0.9 * fmax(power_device_interval_s(device), 0);
+    size_t near = 0;
+    for (const PowerReading *each = copy->readings; each < copy->readings + copy->count; each++) {
+        while (near < count && device->readings[near].time_s < each->time_s - reach_s)
+            near++;
+        if (near == count || device->readings[near].time_s > each->time_s + reach_s)
+            *APPEND(device->readings, device->count) = *each;
+    }
+    const bool overlapped = device->count - count < copy->count;
     power_device_sort(device);
     copy->count = 0;
+    return overlapped;
+}
+
+static void merge_partitions(Collector *collector) {
+    size_t repeats = 0;
+    for (size_t i = 0; i < collector->count; i++) {
+        Channel *channel = &collector->channels[i];
+        if (channel->card != i && channel->device.count)
+            repeats += absorb(&collector->channels[channel->card].device, &channel->device);
+    }
+    if (repeats)
+        notes_add(
+            &collector->log->notes,
+            "%s: each MIG instance, or other share of a card, shows the whole card's power, so "
+            "each card is counted once and %s series %s left out",
+            collector->path, number_count((double)repeats).chars, repeats == 1 ? "is" : "are");
 }
 
 static bool is_anonymous(const char *uuid) {
@@ -27,7 +66,7 @@ static void merge_copies(Collector *collector) {
     IdMap by_uuid = {0};
     for (size_t i = 0; i < collector->count; i++) {
         Channel *channel = &collector->channels[i];
-        if (is_anonymous(channel->uuid))
+        if (is_anonymous(channel->uuid) || !channel->device.count)
             continue;
         int64_t *first =
             id_map_at(&by_uuid, hash_bytes(HASH_START, channel->uuid, strlen(channel->uuid)) | 1);
@@ -52,6 +91,8 @@ static bool is_sum_of_others(const Collector *collector, size_t total) {
         double others_w = 0;
         for (size_t i = 0; i < collector->count; i++) {
             const PowerDevice *other = &collector->channels[i].device;
+            if (!other->count)
+                continue;
             if (other->count != device->count)
                 return false;
             others_w += i == total ? 0 : other->readings[row].watts;
@@ -65,7 +106,10 @@ static bool is_sum_of_others(const Collector *collector, size_t total) {
 }
 
 static void drop_unnamed_total(Collector *collector) {
-    for (size_t i = 0; collector->count > 2 && i < collector->count; i++) {
+    size_t devices = 0;
+    for (size_t i = 0; i < collector->count; i++)
+        devices += collector->channels[i].device.count > 0;
+    for (size_t i = 0; devices > 2 && i < collector->count; i++) {
         if (is_sum_of_others(collector, i)) {
             notes_add(&collector->log->notes,
                       "%s: '%.60s' is the sum of the other columns, and is not added to them",
@@ -89,10 +133,39 @@ static void drop_rows_of_totals(Collector *collector) {
     }
 }
 
+// Two real devices never agree through many changes, unless both are rounded and all but idle.
+static void doubt_twins(Collector *collector) {
+    enum { LEAST_CHANGES = 5 };
+    IdMap by_readings = {0};
+    for (size_t i = 0; i < collector->count; i++) {
+        const PowerDevice *device = &collector->channels[i].device;
+        uint64_t hash = HASH_START;
+        size_t changes = 0;
+        for (size_t row = 1; row < device->count; row++) {
+            hash = hash_bytes(hash, &device->readings[row].watts, sizeof(double));
+            changes += fabs(device->readings[row].watts - device->readings[row - 1].watts) > 1;
+        }
+        int64_t *first = changes >= LEAST_CHANGES ? id_map_at(&by_readings, hash | 1) : NULL;
+        if (first && *first) {
+            notes_add(
+                &collector->log->notes,
+                "%s: '%.60s' and '%.60s' have the very same readings, and are added up; if they "
+                "are parts of one card, such as MIG instances, choose with --device",
+                collector->path, collector->channels[*first - 1].device.name, device->name);
+            break;
+        }
+        if (first)
+            *first = (int64_t)i + 1;
+    }
+    id_map_free(&by_readings);
+}
+
 void collector_drop_repeats(Collector *collector) {
+    merge_partitions(collector);
     merge_copies(collector);
     if (!collector->has_columns)
         drop_rows_of_totals(collector);
     else if (!collector->options->power_columns)
         drop_unnamed_total(collector);
+    doubt_twins(collector);
 }

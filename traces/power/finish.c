@@ -45,6 +45,24 @@ static bool has_reading(const PowerDevice *device) {
     return false;
 }
 
+// A device without readings is not taken for zero, unless the log shows that it has none to give.
+static void drop_silent(Collector *collector) {
+    if (!collector->has_packages && !collector->has_columns)
+        return;
+    for (size_t i = 0; i < collector->count; i++) {
+        PowerDevice *device = &collector->channels[i].device;
+        if (!device->count || has_reading(device))
+            continue;
+        notes_add(&collector->log->notes, "%s: '%.60s' has no readings, and is left out%s",
+                  collector->path, device->name,
+                  collector->has_packages
+                      ? ", as is right for a second die, whose power is in its package's"
+                      : "");
+        collector->blanks -= LESSER((int64_t)device->count, collector->blanks);
+        device->count = 0;
+    }
+}
+
 static void start_at_zero(PowerLog *log) {
     double first_s = INFINITY;
     for (const PowerDevice *each = log->devices; each < log->devices + log->device_count; each++)
@@ -60,11 +78,16 @@ static void start_at_zero(PowerLog *log) {
 // NVML gives milliwatts, and no card idles below a few watts.
 static void doubt_bare_watts(const Collector *collector) {
     const double most_w = 15000; // assumed: above the largest servers
-    if (collector->most_bare_w > most_w)
+    const PowerLog *log = collector->log;
+    double peak_w = 0;
+    for (const PowerDevice *each = log->devices; each < log->devices + log->device_count; each++)
+        for (size_t i = 0; i < each->count; i++)
+            peak_w = fmax(peak_w, fmin(fmax(each->readings[i].peak_w, 0), collector->most_bare_w));
+    if (peak_w > most_w)
         notes_add(&collector->log->notes,
                   "%s: power without a unit is read as watts, and reaches %s; for another unit, "
                   "end the name in it, as in power_mW",
-                  collector->path, SHOW(collector->most_bare_w, UNIT_WATTS));
+                  collector->path, SHOW(peak_w, UNIT_WATTS));
 }
 
 bool collector_finish(Collector *collector, Error *error) {
@@ -73,6 +96,10 @@ bool collector_finish(Collector *collector, Error *error) {
         return false;
     for (size_t i = 0; i < collector->count; i++)
         order_readings(collector, &collector->channels[i].device);
+    drop_silent(collector);
+    collector_drop_faults(collector);
+    if (collector->has_runs)
+        collector_join_runs(collector);
     collector_drop_repeats(collector);
     bool any = false;
     for (size_t i = 0; i < collector->count; i++) {

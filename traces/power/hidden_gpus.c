@@ -37,7 +37,8 @@ static void deal_out(Collector *collector, size_t index, size_t gpus, bool among
         Channel *channel =
             gpu ? APPEND(collector->channels, collector->count) : &collector->channels[index];
         *channel = (Channel){.device.name = among_hosts ? text_format("%s/%zu", all.name, gpu)
-                                                        : text_format("%zu", gpu)};
+                                                        : text_format("%zu", gpu),
+                             .card = (size_t)(channel - collector->channels)};
         for (size_t i = gpu; i < all.count; i += gpus)
             *APPEND(channel->device.readings, channel->device.count) = all.readings[i];
     }

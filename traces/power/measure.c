@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "base/quantity.h"
 
-#include <gsl/gsl_statistics_double.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -130,17 +129,6 @@ static void use_counter(const PowerCurve *counter, const PowerCurve *power, LogS
     measure->uses_counter = true;
 }
 
-static double median_interval_s(const PowerDevice *device) {
-    if (device->count < 2)
-        return NAN;
-    double *steps = NEW(double, device->count - 1);
-    for (size_t i = 0; i + 1 < device->count; i++)
-        steps[i] = device->readings[i + 1].time_s - device->readings[i].time_s;
-    const double median = gsl_stats_select(steps, 1, device->count - 1, (device->count - 2) / 2);
-    free(steps);
-    return median;
-}
-
 static void count_gap(LogStretch hole, LogStretch window, double usual_s, PowerMeasure *measure) {
     const double seconds = length_s(overlap(hole, window));
     measure->gaps += seconds > 0;
@@ -174,7 +162,7 @@ static void count_readings(const PowerDevice *device, LogStretch window, PowerMe
 PowerMeasure power_measure_device(const PowerDevice *device, double from_s, double to_s) {
     const LogStretch window = {from_s, to_s};
     const PowerCurve power = curve_of(device, false), counter = curve_of(device, true);
-    PowerMeasure measure = {.peak_w = NAN, .interval_s = median_interval_s(device)};
+    PowerMeasure measure = {.peak_w = NAN, .interval_s = power_device_interval_s(device)};
     LogStretch covered = overlap(span_of(&power), window);
     measure.energy_j = measure.sampled_j = length_s(covered) > 0 ? integral_j(&power, window) : NAN;
     measure.error_j = length_s(covered) > 0 ? sampling_error_j(&power, window) : NAN;

@@ -1,10 +1,10 @@
 #include "traces/power/names.h"
 
 #include "base/input/column_name.h"
+#include "base/input/value.h"
 #include "base/memory.h"
 #include "base/text.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <string.h>
 #include <strings.h>
@@ -31,6 +31,7 @@ static const PowerName names[] = {
     {.name = "gpu_index", .role = ROLE_INDEX},
     {.name = "gpu", .role = ROLE_INDEX},
     {.name = "gpu_id", .role = ROLE_INDEX},
+    {.name = "device_id", .role = ROLE_INDEX},
     {.name = "index", .role = ROLE_INDEX},
     {.name = "entity", .role = ROLE_INDEX},
     {.name = "pci.bus_id", .role = ROLE_INDEX},
@@ -43,6 +44,20 @@ static const PowerName names[] = {
     {.name = "server", .role = ROLE_HOST},
     {.name = "dcgm_url", .role = ROLE_EXPORTER},
     {.name = "instance", .role = ROLE_EXPORTER},
+    {.name = "GPU_I_ID", .role = ROLE_PARTITION},
+    {.name = "gpu_instance_id", .role = ROLE_PARTITION},
+    {.name = "gpu_partition_id", .role = ROLE_PARTITION},
+    {.name = "partition_id", .role = ROLE_PARTITION},
+    {.name = "xcp", .role = ROLE_PARTITION},
+    {.name = "mig_id", .role = ROLE_PARTITION},
+    {.name = "mig_uuid", .role = ROLE_PARTITION},
+    {.name = "mig_instance", .role = ROLE_PARTITION},
+    {.name = "mig", .role = ROLE_PARTITION},
+    {.name = "task_name", .role = ROLE_RUN},
+    {.name = "run_id", .role = ROLE_RUN},
+    {.name = "experiment_id", .role = ROLE_RUN},
+    {.name = "duration", .role = ROLE_DURATION},
+    {.name = "duration_s", .role = ROLE_DURATION},
     {"power.draw", ROLE_POWER, "W", "nvidia-smi", false},
     {"power.draw.average", ROLE_POWER, "W", "nvidia-smi", true},
     {"power.draw.instant", ROLE_POWER, "W", "nvidia-smi", false},
@@ -50,6 +65,8 @@ static const PowerName names[] = {
     {"DCGM_FI_DEV_POWER_USAGE", ROLE_POWER, "W", "DCGM", false},
     {"DCGM_FI_DEV_POWER_USAGE_INSTANT", ROLE_POWER, "W", "DCGM", false},
     {"gpu_power_usage", ROLE_POWER, "W", "DCGM", false},
+    {"Current Socket Graphics Package Power", ROLE_POWER, "W", "rocm-smi", false},
+    {"Average Graphics Package Power", ROLE_POWER, "W", "rocm-smi", false},
     {"DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION", ROLE_COUNTER, "mJ", "DCGM", false},
     {"TOTEC", ROLE_COUNTER, "mJ", "DCGM", false},
     {"telemetry_data.energy_consumption", ROLE_COUNTER, "MJ", "DCGM", false}, // AIPerf's
@@ -62,11 +79,27 @@ typedef struct {
 } PowerUnit;
 
 static const PowerUnit units[] = {
-    {"W", ROLE_POWER, 1},        {"watt", ROLE_POWER, 1},      {"watts", ROLE_POWER, 1},
-    {"mW", ROLE_POWER, 1e-3},    {"kW", ROLE_POWER, 1e3},      {"MW", ROLE_POWER, 1e6},
-    {"J", ROLE_COUNTER, 1},      {"joules", ROLE_COUNTER, 1},  {"mJ", ROLE_COUNTER, 1e-3},
-    {"uJ", ROLE_COUNTER, 1e-6},  {"kJ", ROLE_COUNTER, 1e3},    {"MJ", ROLE_COUNTER, 1e6},
-    {"Wh", ROLE_COUNTER, 3.6e3}, {"kWh", ROLE_COUNTER, 3.6e6}, {"MWh", ROLE_COUNTER, 3.6e9},
+    {"W", ROLE_POWER, 1},
+    {"watt", ROLE_POWER, 1},
+    {"watts", ROLE_POWER, 1},
+    {"milliwatts", ROLE_POWER, 1e-3},
+    {"microwatts", ROLE_POWER, 1e-6},
+    {"uW", ROLE_POWER, 1e-6},
+    {"kilowatts", ROLE_POWER, 1e3},
+    {"millijoules", ROLE_COUNTER, 1e-3},
+    {"microjoules", ROLE_COUNTER, 1e-6},
+    {"mW", ROLE_POWER, 1e-3},
+    {"kW", ROLE_POWER, 1e3},
+    {"MW", ROLE_POWER, 1e6},
+    {"J", ROLE_COUNTER, 1},
+    {"joules", ROLE_COUNTER, 1},
+    {"mJ", ROLE_COUNTER, 1e-3},
+    {"uJ", ROLE_COUNTER, 1e-6},
+    {"kJ", ROLE_COUNTER, 1e3},
+    {"MJ", ROLE_COUNTER, 1e6},
+    {"Wh", ROLE_COUNTER, 3.6e3},
+    {"kWh", ROLE_COUNTER, 3.6e6},
+    {"MWh", ROLE_COUNTER, 3.6e9},
 };
 
 const PowerName *power_name_find(const char *name) {
@@ -77,6 +110,10 @@ const PowerName *power_name_find(const char *name) {
             return &names[i];
     }
     return NULL;
+}
+
+int power_name_rank(const PowerName *name) {
+    return (int)(name - names);
 }
 
 // Letter case tells milli from mega, and is otherwise free: "mw" is milliwatts.
@@ -103,16 +140,6 @@ static const char *stated_unit(const char *name, PowerRole role) {
     return "";
 }
 
-const char *power_name_unit(const char *name, PowerRole role) {
-    const PowerName *known = power_name_find(name);
-    const char *stated = stated_unit(name, role);
-    if (*stated)
-        return stated;
-    if (role == ROLE_COUNTER && text_mentions(name, "DCGM_FI_DEV_TOTAL_ENERGY"))
-        return "mJ";
-    return known && known->role == role && known->unit ? known->unit : "";
-}
-
 typedef struct {
     char chars[128];
 } Stem;
@@ -124,23 +151,66 @@ static Stem stem_of(const char *name) {
     return stem;
 }
 
-static bool has_word(const char *name, const char *word) {
-    const size_t length = strlen(word);
-    for (const char *at = name; *at; at++)
-        if ((at == name || !islower((unsigned char)at[-1]) || isupper((unsigned char)*at)) &&
-            strncasecmp(at, word, length) == 0 && !islower((unsigned char)at[length]))
-            return true;
-    return false;
+const char *power_name_unit(const char *name, PowerRole role) {
+    const PowerName *known = power_name_find(name);
+    Stem stem = stem_of(name);
+    if (text_ends_with(stem.chars, "_total")) // as Prometheus ends a counter's name
+        stem.chars[strlen(stem.chars) - strlen("_total")] = '\0';
+    const char *stated =
+        stated_unit(strchr(name, '{') || strlen(name) < sizeof stem ? stem.chars : name, role);
+    if (*stated)
+        return stated;
+    if (role == ROLE_COUNTER && text_mentions(name, "DCGM_FI_DEV_TOTAL_ENERGY"))
+        return "mJ";
+    return known && known->role == role && known->unit ? known->unit : "";
 }
 
 bool power_name_is_limit(const char *name) {
-    static const char *const words[] = {"limit",  "cap",      "max",       "min",        "peak",
-                                        "factor", "mode",     "violation", "management", "state",
-                                        "brake",  "apparent", "reactive",  "tdp",        "budget"};
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (has_word(stem_of(name).chars, words[i]))
-            return true;
-    return false;
+    return column_name_has(
+        stem_of(name).chars,
+        "limit cap max min peak factor mode violation management state status brake "
+        "apparent reactive tdp budget profile percent pct throttle resolution");
+}
+
+bool power_name_is_gpu(const char *name) {
+    return text_mentions(name, "gpu") || column_name_has(name, "nvidia nvml smi graphics");
+}
+
+bool power_name_is_other_part(const char *name) {
+    return (text_mentions(name, "cpu") || column_name_has(name, "ram dram rapl")) &&
+           !power_name_is_gpu(name);
+}
+
+bool power_name_is_energy(const char *name) {
+    return column_name_has(stem_of(name).chars, "energy") && !power_name_is_limit(name) &&
+           !column_name_has(stem_of(name).chars, "per rate price cost source efficiency");
+}
+
+#define DEVICE_WORDS "gpu device dev card accelerator adapter die gcd outlet minor bdf pci "
+#define HOST_WORDS "host hostname node nodename server machine "
+#define ID_WORDS "id idx index no nr num number serial bus uuid amd nvidia cuda physical local "
+
+PowerRole power_label_guess(const char *name) {
+    if (column_name_has(name, DEVICE_WORDS) && column_name_has_only(name, DEVICE_WORDS ID_WORDS) &&
+        !strpbrk(name, "0123456789") && !column_name_is(name, "num_gpu"))
+        return ROLE_INDEX;
+    if (column_name_has(name, HOST_WORDS) &&
+        column_name_has_only(name, HOST_WORDS ID_WORDS "name") && !strpbrk(name, "0123456789"))
+        return ROLE_HOST;
+    const bool is_time =
+        column_name_has(name, "timestamp ts time datetime unixtime walltime elapsed") ||
+        text_mentions(name, "timestamp") ||
+        (column_name_has(name, "t epoch unix") && column_name_time_unit(name));
+    const bool is_length =
+        column_name_has(name, "delta diff interval step per gpu cpu busy zone response");
+    return is_time && !is_length ? ROLE_TIME : ROLE_NONE;
+}
+
+bool power_text_is_blank(const char *text) {
+    return value_is_missing(text) || text_equal(text, "-1") || text_equal(text, "-1.0") ||
+           (!is_digit(*text) &&
+            column_name_has(
+                text, "unknown unsupported supported unavailable available err error inf nil"));
 }
 
 PowerRole power_name_guess(const char *name) {
@@ -156,9 +226,23 @@ PowerRole power_name_guess(const char *name) {
                : ROLE_NONE;
 }
 
+PowerRole power_series_guess(const char *name) {
+    const bool may_be = text_mentions(name, "power") || text_mentions(name, "energy");
+    return may_be && power_name_is_gpu(name) ? power_name_guess(name) : ROLE_NONE;
+}
+
 bool power_name_is_total(const char *name) {
     return (text_mentions(name, "total") && !text_mentions(name, "DCGM_FI")) ||
-           has_word(name, "sum");
+           column_name_has(name, "sum");
+}
+
+// A field of 16 or 32 bits, all set, as it is or divided down from milli or micro.
+static bool is_all_ones(double number) {
+    static const double marks[] = {0xffff, 0xffffffff, 0xffffffff / 1e3, 0xffffffff / 1e6};
+    for (size_t i = 0; i < COUNT_OF(marks); i++)
+        if (fabs(number / marks[i] - 1) < 2e-6)
+            return true;
+    return false;
 }
 
 bool power_value(double number, const char *unit, PowerRole role, double *value, Error *error) {
@@ -171,10 +255,11 @@ bool power_value(double number, const char *unit, PowerRole role, double *value,
                     is_power ? "power" : "energy", is_power ? "power" : "energy");
     if (size == 0)
         return FAIL(error, "the counter has no unit; end its name in one, as in energy_mJ");
-    if (number < 0)
+    if (number < 0 && number != -1)
         return FAIL(error, "%g is below zero; write N/A for a missing reading", number);
     *value = number * size;
-    if (*value >= (is_power ? least_blank_w : least_blank_j) ||
+    if (number < 0 || (is_power && *value > MOST_GPU_W && is_all_ones(number)) ||
+        *value >= (is_power ? least_blank_w : least_blank_j) ||
         (number >= 0x1p47 && number < 0x1p47 + 16))
         *value = NAN;
     return true;

@@ -6,6 +6,7 @@
 #include "traces/time/text.h"
 
 #include <fnmatch.h>
+#include <gsl/gsl_statistics_double.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,6 +30,17 @@ bool power_device_sort(PowerDevice *device) {
         }
     }
     return false;
+}
+
+double power_device_interval_s(const PowerDevice *device) {
+    if (device->count < 2)
+        return NAN;
+    double *steps = NEW(double, device->count - 1);
+    for (size_t i = 0; i + 1 < device->count; i++)
+        steps[i] = device->readings[i + 1].time_s - device->readings[i].time_s;
+    const double median = gsl_stats_select(steps, 1, device->count - 1, (device->count - 2) / 2);
+    free(steps);
+    return median;
 }
 
 void power_log_free(PowerLog *log) {

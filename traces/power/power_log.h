@@ -1,4 +1,5 @@
-// Power logs, read whole: nvidia-smi's CSV and dmon, DCGM's exports, Grafana's, and PDU tables.
+// Power logs, read whole: nvidia-smi's CSV and dmon, DCGM's exports, AMD's tools, Grafana's,
+// CodeCarbon's, and PDU tables.
 // traces/power/measure.h turns one into energy.
 #pragma once
 
@@ -46,7 +47,10 @@ bool power_log_read(const char *path, const PowerLogOptions *options, PowerLog *
 void power_log_free(PowerLog *log);
 void power_device_free(const PowerDevice *device);
 // By time. Gives whether they were out of order.
-bool power_device_sort(PowerDevice *device);
+bool power_device_sort(
+    PowerDevice *device); // The median time between its readings; NaN without two.
+double power_device_interval_s(const PowerDevice *device);
+
 // Keeps only the devices in a list of names or patterns, such as "0,1" or "node3/*".
 bool power_log_keep(PowerLog *log, const char *list, Error *error);
 // Reads a time into the log, such as "90s", or one on its clock: "2026-07-18 17:58:03", "17:58:03"

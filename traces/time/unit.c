@@ -24,6 +24,20 @@ Ticks time_unit_by_size(double number) {
     return unit;
 }
 
+bool time_is_like_epoch(double number) {
+    const double start_of_2015 = 1420070400, start_of_2040 = 2208988800;
+    const double seconds = number * ticks_to_s(time_unit_by_size(number));
+    return seconds >= start_of_2015 && seconds < start_of_2040;
+}
+
+bool time_is_plain(const char *text) {
+    Timestamp time;
+    const char *rest = NULL;
+    return time_is_like_epoch(time_bare_number(text)) ||
+           (timestamp_scan(text, DATE_ORDER_AUTO, &time, &rest) == SCAN_OK && !*rest) ||
+           timestamp_scan(text, DATE_ORDER_AUTO, &time, &rest) == SCAN_AMBIGUOUS;
+}
+
 bool time_is_like_spreadsheet_date(double number) {
     const double start_of_2020 = 43831, start_of_2040 = 51136;
     return number >= start_of_2020 && number < start_of_2040;

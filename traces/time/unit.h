@@ -12,6 +12,10 @@ double time_bare_number(const char *text);
 // Times since 1970 tell by their size whether they are in seconds, or in thousandths, millionths
 // or billionths of one. Any smaller number is taken as seconds.
 Ticks time_unit_by_size(double number);
+// Whether that makes it a time from 2015 to 2040.
+bool time_is_like_epoch(double number);
+// Whether the text is such a number, or a date or a time of day.
+bool time_is_plain(const char *text);
 // To a spreadsheet, 45246.76 is an evening in 2023.
 bool time_is_like_spreadsheet_date(double number);
 // 20240510, with or without the time of day in four or six more digits.

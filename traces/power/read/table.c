@@ -8,6 +8,7 @@
 
 typedef struct {
     Collector *collector;
+    const Input *input;
     CsvReader *table;
     TableColumns columns;
     Ticks time_unit;
@@ -30,8 +31,10 @@ static bool read_time(PowerTable *reader, Timestamp *time, Error *error) {
 
 static bool read_value(PowerTable *reader, const ValueColumn *each, double *value, Error *error) {
     *value = NAN;
-    if (value_is_missing(csv_cell(reader->table, each->column)))
+    if (power_text_is_blank(csv_cell(reader->table, each->column))) {
+        collector_learn_text(reader->collector, csv_cell(reader->table, each->column));
         return true;
+    }
     double number = 0;
     const char *unit = "";
     return csv_number(reader->table, each->column, &number, &unit, error) &&
@@ -40,26 +43,101 @@ static bool read_value(PowerTable *reader, const ValueColumn *each, double *valu
             csv_fail_at(reader->table, each->column, error));
 }
 
+// The first of the role's columns that has a reading in this row. `found` is NULL if it has no
+// columns.
+static bool read_best(PowerTable *reader, PowerRole role, const ValueColumn **found, double *value,
+                      Error *error) {
+    const TableColumns *columns = &reader->columns;
+    *value = NAN;
+    for (const ValueColumn *each = columns->values; each < columns->values + columns->value_count;
+         each++) {
+        double own = NAN;
+        if (each->role != role || (!isnan(*value) && !columns->has_rivals))
+            continue;
+        if (!read_value(reader, each, &own, error))
+            return false;
+        if (own > 0 && *value > 0) {
+            error_set(error,
+                      "each row is one GPU's, but '%.60s' and '%.60s' could both hold its "
+                      "readings; choose with %s",
+                      (*found)->name, each->name,
+                      role == ROLE_POWER ? "--power-column" : "--energy-column");
+            return csv_fail_at(reader->table, NO_COLUMN, error);
+        }
+        if (isnan(*value) || own > 0) {
+            *found = each;
+            *value = own;
+        }
+    }
+    return true;
+}
+
+static bool add(PowerTable *reader, const DeviceLabels *labels, const Timestamp *time,
+                PowerRole role, double value, Error *error) {
+    return collector_add(reader->collector, labels, time, role, value, error) ||
+           csv_fail_at(reader->table, NO_COLUMN, error);
+}
+
+static bool read_devices(PowerTable *reader, const DeviceLabels *of_row, const Timestamp *time,
+                         Error *error) {
+    const TableColumns *columns = &reader->columns;
+    for (const ValueColumn *each = columns->values; each < columns->values + columns->value_count;
+         each++) {
+        DeviceLabels labels = each->labels;
+        for (PowerRole role = ROLE_UUID; role < ROLE_POWER; role++)
+            labels.of[role] = labels.of[role] ? labels.of[role] : of_row->of[role];
+        double value = NAN;
+        if (!read_value(reader, each, &value, error) ||
+            !add(reader, &labels, time, each->role, value, error))
+            return false;
+    }
+    return true;
+}
+
 static bool read_row(PowerTable *reader, Error *error) {
     const TableColumns *columns = &reader->columns;
-    const bool has_time = columns->of[ROLE_TIME] != NO_COLUMN;
-    Timestamp time;
-    if (has_time && !read_time(reader, &time, error))
+    Timestamp own_time;
+    const Timestamp *time = columns->of[ROLE_TIME] != NO_COLUMN ? &own_time : NULL;
+    if (time && !read_time(reader, &own_time, error))
         return false;
     DeviceLabels labels = {0};
     for (PowerRole role = ROLE_UUID; role < ROLE_POWER; role++)
         labels.of[role] = csv_cell(reader->table, columns->of[role]);
-    for (size_t i = 0; i < columns->value_count; i++) {
-        const ValueColumn *each = &columns->values[i];
-        labels.column = columns->is_wide ? each->name : NULL;
+    if (columns->is_wide)
+        return read_devices(reader, &labels, time, error);
+    for (PowerRole role = ROLE_POWER; role <= ROLE_COUNTER; role++) {
+        const ValueColumn *found = NULL;
         double value = NAN;
-        if (!read_value(reader, each, &value, error))
+        if (!read_best(reader, role, &found, &value, error) ||
+            (found && !add(reader, &labels, time, role, value, error)))
             return false;
-        if (!collector_add(reader->collector, &labels, has_time ? &time : NULL, each->role, value,
-                           error))
-            return csv_fail_at(reader->table, NO_COLUMN, error);
     }
     return true;
+}
+
+static CsvReader *open_table(const Collector *collector, const Input *input, Error *error) {
+    const CsvOptions options = {.knows_column = knows_column, .spelling = collector->spelling};
+    return csv_reader_open(input_twin(input), &options, error);
+}
+
+static void look_for_devices(PowerTable *reader) {
+    Collector *collector = reader->collector;
+    int *of = reader->columns.of;
+    if (of[ROLE_TIME] == NO_COLUMN || of[ROLE_UUID] != NO_COLUMN ||
+        of[ROLE_PARTITION] != NO_COLUMN || collector->has_runs || collector->options->gpus ||
+        collector->options->gpu_column)
+        return;
+    Error unused;
+    CsvReader *twin = of[ROLE_INDEX] == NO_COLUMN && of[ROLE_HOST] == NO_COLUMN
+                          ? open_table(collector, reader->input, &unused)
+                          : NULL;
+    if (twin && (of[ROLE_INDEX] = table_find_device_column(twin, &reader->columns,
+                                                           reader->time_unit)) != NO_COLUMN)
+        notes_add(&collector->log->notes,
+                  "%s: '%.60s' tells apart the rows of each poll, and is read as naming devices; "
+                  "--gpu-column says otherwise",
+                  collector->path, csv_column_name(twin, of[ROLE_INDEX]));
+    csv_reader_close(twin);
 }
 
 static bool start(PowerTable *reader, Error *error) {
@@ -76,6 +154,7 @@ static bool start(PowerTable *reader, Error *error) {
         return csv_fail_at(reader->table, of[ROLE_TIME], error);
     if (!csv_has_header(reader->table) && strlen(first_time) > 4 && first_time[4] == '/')
         collector_learn(collector, power_name_find("power.draw"));
+    look_for_devices(reader);
     collector->has_columns = reader->columns.is_wide;
     collector->may_hide_gpus = collector->log->is_of_gpus && of[ROLE_INDEX] == NO_COLUMN;
     return true;
@@ -105,9 +184,8 @@ static bool read_rows(PowerTable *reader, Error *error) {
 
 bool power_read_table(Collector *collector, Input *input, Error *error) {
     collector->log->format = "table";
-    const CsvOptions options = {.knows_column = knows_column, .spelling = collector->spelling};
-    PowerTable reader = {.collector = collector,
-                         .table = csv_reader_open(input_twin(input), &options, error)};
+    PowerTable reader = {
+        .collector = collector, .input = input, .table = open_table(collector, input, error)};
     if (!reader.table)
         return false;
     const bool ok = read_rows(&reader, error);

@@ -2,9 +2,12 @@
 
 #include "base/memory.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 typedef struct {
     Collector *collector;
@@ -70,17 +73,51 @@ static int best_known(const Finder *finder, PowerRole role) {
     return column;
 }
 
-static bool holds_time(const char *cell) {
-    Timestamp time;
-    const char *rest = NULL;
-    return timestamp_scan(cell, DATE_ORDER_AUTO, &time, &rest) != SCAN_UNREADABLE;
-}
-
 static bool has_role(const Finder *finder, int column) {
     for (PowerRole role = 0; role < ROLE_POWER; role++)
         if (finder->columns->of[role] == column)
             return true;
     return false;
+}
+
+// 0 for a column that holds no times. A date is surest, and a name that says so is next.
+static int time_score(const Finder *finder, int column) {
+    const char *cell = csv_cell(finder->table, column),
+               *name = csv_column_name(finder->table, column);
+    const double number = time_bare_number(cell);
+    Timestamp time;
+    const char *rest = NULL;
+    if (isnan(number))
+        return timestamp_scan(cell, DATE_ORDER_AUTO, &time, &rest) != SCAN_UNREADABLE ? 4 : 0;
+    if (finder->collector->options->interval_s > 0)
+        return 0;
+    if (power_label_guess(name) == ROLE_TIME)
+        return time_is_like_epoch(number) ? 3 : 2;
+    return column == 0 && time_is_like_epoch(number) && !power_name_is_energy(name);
+}
+
+static void guess_labels(const Finder *finder) {
+    int *of = finder->columns->of;
+    const bool needs_time = of[ROLE_TIME] == NO_COLUMN;
+    int best_score = 0;
+    for (int i = 0; i < finder->width; i++) {
+        const char *cell = csv_cell(finder->table, i);
+        const PowerRole role =
+            has_role(finder, i) ? ROLE_NONE : power_label_guess(csv_column_name(finder->table, i));
+        if (of[ROLE_UUID] == NO_COLUMN &&
+            (text_starts_with(cell, "GPU-") || text_starts_with(cell, "MIG-")))
+            of[ROLE_UUID] = i;
+        // A column of readings may be named after its device, as "GPU" is.
+        const bool is_reading =
+            strchr(cell, ' ') || (strchr(cell, '.') && !isnan(time_bare_number(cell)));
+        if ((role == ROLE_INDEX || role == ROLE_HOST) && of[role] == NO_COLUMN &&
+            !(is_digit(*cell) && is_reading))
+            of[role] = i;
+        if (needs_time && time_score(finder, i) > best_score) {
+            best_score = time_score(finder, i);
+            of[ROLE_TIME] = i;
+        }
+    }
 }
 
 static bool find_labels(const Finder *finder, Error *error) {
@@ -91,15 +128,42 @@ static bool find_labels(const Finder *finder, Error *error) {
         of[ROLE_TIME] = of[ROLE_DATE];
         of[ROLE_DATE] = NO_COLUMN;
     }
-    for (int i = 0; i < finder->width; i++) {
-        if (of[ROLE_UUID] == NO_COLUMN && text_starts_with(csv_cell(finder->table, i), "GPU-"))
-            of[ROLE_UUID] = i;
-        if (of[ROLE_TIME] == NO_COLUMN && holds_time(csv_cell(finder->table, i)))
-            of[ROLE_TIME] = i;
-    }
+    guess_labels(finder);
     const PowerLogOptions *options = finder->collector->options;
     return take_named(finder, ROLE_TIME, options->time_column, error) &&
            take_named(finder, ROLE_INDEX, options->gpu_column, error);
+}
+
+// Where a name goes on from its card to a MIG instance, as "GPU 0 MIG 3" and "gpu0 1g.10gb" do.
+static size_t card_length(const char *name) {
+    bool has_number = false;
+    for (const char *at = name; *at; has_number |= is_digit(*at++)) {
+        const bool starts_word = at > name && !isalpha((unsigned char)at[-1]);
+        const bool is_profile = is_digit(*at) && at[1] == 'g' && at[2] == '.' && is_digit(at[3]);
+        const bool is_instance = strncasecmp(at, "mig", 3) == 0 || text_starts_with(at, "GPU_I") ||
+                                 (strncasecmp(at, "gi", 2) == 0 && !isalpha((unsigned char)at[2]));
+        if (has_number && starts_word && (is_profile || is_instance))
+            return (size_t)(at - name);
+    }
+    return 0;
+}
+
+// Columns that differ only in their partition, or in labels that name no device, are one card's.
+static void find_card(ValueColumn *value, const char *name) {
+    const char *brace = strchr(name, '{');
+    DeviceLabels *labels = &value->labels;
+    size_t length = brace ? 0 : card_length(name);
+    while (length && strchr(" -_/:([", name[length - 1]))
+        length--;
+    value->series = brace ? memory_copy_text(brace + 1) : text_format("%.*s", (int)length, name);
+    if (brace && device_labels_scan(value->series, labels) &&
+        (labels->of[ROLE_PARTITION] || text_starts_with(name, "DCGM_FI_DEV_POWER_USAGE{")) &&
+        (labels->of[ROLE_INDEX] || labels->of[ROLE_UUID]))
+        labels->of[ROLE_PARTITION] = value->name;
+    else if (length)
+        *labels = (DeviceLabels){.of[ROLE_PARTITION] = value->name, .column = value->series};
+    else
+        *labels = (DeviceLabels){.column = value->name};
 }
 
 static void add_value(const Finder *finder, int column, PowerRole role) {
@@ -115,10 +179,19 @@ static void add_value(const Finder *finder, int column, PowerRole role) {
                          ? text_format("%s%scolumn %d", name, *name ? ", " : "", column + 1)
                          : memory_copy_text(name);
     const char *unit = csv_column_unit(finder->table, column);
-    *APPEND(columns->values, columns->value_count) =
-        (ValueColumn){column, own_name, role,
-                      power_unit_size(unit, role) > 0 ? unit : power_name_unit(name, role)};
+    unit = power_unit_size(unit, role) > 0 ? unit : power_name_unit(name, role);
+    if (role == ROLE_COUNTER && !*unit && finder->collector->has_runs)
+        unit = collector_bare_energy_unit(finder->collector, name);
+    ValueColumn *value = APPEND(columns->values, columns->value_count);
+    *value = (ValueColumn){.column = column, .name = own_name, .role = role, .unit = unit};
+    find_card(value, name);
     collector_learn(finder->collector, power_name_find(name));
+    collector_learn_text(finder->collector, name);
+}
+
+static void free_value(const ValueColumn *value) {
+    free(value->name);
+    free(value->series);
 }
 
 static bool add_listed(const Finder *finder, PowerRole role, const char *list, Error *error) {
@@ -148,6 +221,8 @@ static bool seems_to_hold(const Finder *finder, int column, PowerRole role) {
         decimal_scan(csv_cell(finder->table, column), DECIMAL_POINT, &number, &unit) == SCAN_OK;
     if (has_role(finder, column) || power_name_is_limit(name))
         return false;
+    if (role == ROLE_COUNTER && finder->collector->has_runs && power_name_is_energy(name))
+        return true;
     return power_name_guess(name) == role || (has_number && power_unit_size(unit, role) > 0) ||
            power_unit_size(csv_column_unit(finder->table, column), role) > 0;
 }
@@ -158,18 +233,18 @@ typedef enum { KIND_NONE, KIND_CPU, KIND_TOTAL, KIND_PART, KIND_GPU } PowerColum
 static bool has_gpu_power(const Finder *finder) {
     const ValueColumn *first = finder->columns->values;
     return finder->collector->log->is_of_gpus ||
-           (first && first->role == ROLE_POWER && text_mentions(first->name, "gpu"));
+           (first && first->role == ROLE_POWER && power_name_is_gpu(first->name));
 }
 
 static PowerColumnKind kind_of(const Finder *finder, int column, PowerRole role) {
     const char *name = csv_column_name(finder->table, column);
     if (!seems_to_hold(finder, column, role))
         return KIND_NONE;
-    if (text_mentions(name, "cpu") && !text_mentions(name, "gpu") && has_gpu_power(finder))
+    if (power_name_is_other_part(name) && has_gpu_power(finder))
         return KIND_CPU;
     if (power_name_is_total(name))
         return KIND_TOTAL;
-    return text_mentions(name, "gpu") ? KIND_GPU : KIND_PART;
+    return power_name_is_gpu(name) ? KIND_GPU : KIND_PART;
 }
 
 static void add_guessed(const Finder *finder, PowerRole role) {
@@ -180,7 +255,7 @@ static void add_guessed(const Finder *finder, PowerRole role) {
         const PowerColumnKind kind = kind_of(finder, i, role);
         if (kind == best)
             add_value(finder, i, role);
-        else if (kind)
+        else if (kind && !finder->collector->has_runs)
             notes_add(&finder->collector->log->notes, "%s: '%.60s' %s", finder->collector->path,
                       csv_column_name(finder->table, i),
                       kind == KIND_TOTAL ? "is a total, and is not added to its parts"
@@ -230,11 +305,42 @@ static bool check_headless(const Finder *finder, Error *error) {
     return true;
 }
 
+// Further known names for the same reading, for the rows in which the best has none.
+static void add_fallbacks(const Finder *finder) {
+    for (const PowerName *last = NULL, *next = NULL;; last = next, next = NULL) {
+        int column = NO_COLUMN;
+        for (int i = 0; i < finder->width; i++) {
+            const PowerName *name = power_name_find(csv_column_name(finder->table, i));
+            if (name && name->role == ROLE_POWER && (!last || name > last) &&
+                (!next || name < next)) {
+                next = name;
+                column = i;
+            }
+        }
+        if (!next)
+            return;
+        const bool was_averaged = finder->collector->log->is_averaged;
+        add_value(finder, column, ROLE_POWER);
+        finder->collector->log->is_averaged = was_averaged;
+    }
+}
+
+// Whether each row is one card's, so that its columns cannot be several devices'.
+static bool rows_are_cards(const Finder *finder, size_t power_count) {
+    const TableColumns *columns = finder->columns;
+    size_t filled = 0;
+    for (size_t i = 0; i < power_count; i++)
+        filled += !power_text_is_blank(csv_cell(finder->table, columns->values[i].column));
+    return columns->of[ROLE_UUID] != NO_COLUMN ||
+           text_mentions(csv_column_name(finder->table, columns->of[ROLE_INDEX]), "gpu") ||
+           (columns->of[ROLE_INDEX] != NO_COLUMN && filled == 1 && power_count > 1 &&
+            !strpbrk(columns->values->name, "0123456789"));
+}
+
 // Counters cannot be paired with several columns of power, so one kind serves alone.
 static void keep_one_kind(const Finder *finder, size_t power_count) {
     TableColumns *columns = finder->columns;
     const size_t counter_count = columns->value_count - power_count;
-    columns->is_wide = power_count > 1 || counter_count > 1;
     if (!columns->is_wide || !power_count || !counter_count)
         return;
     const PowerLogOptions *options = finder->collector->options;
@@ -244,7 +350,7 @@ static void keep_one_kind(const Finder *finder, size_t power_count) {
         if ((columns->values[i].role == ROLE_COUNTER) == counts)
             columns->values[kept++] = columns->values[i];
         else
-            free(columns->values[i].name);
+            free_value(&columns->values[i]);
     }
     columns->value_count = kept;
     notes_add(&finder->collector->log->notes, "%s: the columns of %s are read, and not those of %s",
@@ -261,44 +367,71 @@ static bool differ_only_in_digits(const char *a, const char *b) {
 }
 
 // power_w and avg_power_w are one device's readings, where n1_watts and n2_watts are two devices'.
-static bool check_are_devices(const Finder *finder, Error *error) {
+static void doubt_devices(const Finder *finder) {
     const TableColumns *columns = finder->columns;
     const ValueColumn *first = columns->values, *other = first + 1;
     const char *flag = first->role == ROLE_POWER ? "--power-column" : "--energy-column";
-    if (columns->of[ROLE_UUID] != NO_COLUMN ||
-        text_mentions(csv_column_name(finder->table, columns->of[ROLE_INDEX]), "gpu"))
-        return FAIL(error,
-                    "each row is one GPU's, but '%.60s' and '%.60s' could both hold its "
-                    "readings; choose with %s",
-                    first->name, other->name, flag);
     while (other < first + columns->value_count &&
            differ_only_in_digits(csv_column_name(finder->table, first->column),
                                  csv_column_name(finder->table, other->column)))
         other++;
-    if (other < first + columns->value_count)
+    if (other < first + columns->value_count && !first->labels.of[ROLE_PARTITION] &&
+        !power_text_is_blank(csv_cell(finder->table, first->column)) &&
+        !power_text_is_blank(csv_cell(finder->table, other->column)))
         notes_add(&finder->collector->log->notes,
                   "%s: '%.60s' and '%.60s' are added up as separate devices; if they are not, "
                   "choose with %s",
                   finder->collector->path, first->name, other->name, flag);
-    return true;
+}
+
+// A tracker's rows have a duration and the energy used in it, and name the run or its emissions.
+static bool holds_runs(const Finder *finder) {
+    const int *of = finder->columns->of;
+    bool has_energy = false;
+    for (int i = 0; i < finder->width; i++)
+        has_energy |= power_name_is_energy(csv_column_name(finder->table, i));
+    return has_energy && of[ROLE_DURATION] != NO_COLUMN &&
+           (of[ROLE_RUN] != NO_COLUMN || csv_column(finder->table, "emissions") != NO_COLUMN ||
+            csv_column(finder->table, "energy_consumed") != NO_COLUMN);
+}
+
+static void note_bare_energy(const Finder *finder) {
+    for (int i = 0; i < finder->width; i++) {
+        const char *name = csv_column_name(finder->table, i);
+        if (power_name_is_energy(name) && !power_name_is_other_part(name) &&
+            !seems_to_hold(finder, i, ROLE_COUNTER))
+            collector_bare_energy_unit(finder->collector, name);
+    }
 }
 
 static bool find_all(const Finder *finder, Error *error) {
     const PowerLogOptions *options = finder->collector->options;
-    if (!find_labels(finder, error) ||
-        !find_values(finder, ROLE_POWER, options->power_columns, error))
-        return false;
-    const size_t power_count = finder->columns->value_count;
+    TableColumns *columns = finder->columns;
     // A counter would win over the very columns that were asked for.
     const bool wants_counter = options->energy_columns || !options->power_columns;
+    const bool is_guess = !options->power_columns && !options->energy_columns;
+    if (!find_labels(finder, error))
+        return false;
+    finder->collector->has_runs = wants_counter && holds_runs(finder);
+    if (!finder->collector->has_runs &&
+        !find_values(finder, ROLE_POWER, options->power_columns, error))
+        return false;
+    const size_t power_count = columns->value_count;
     if (wants_counter && !find_values(finder, ROLE_COUNTER, options->energy_columns, error))
         return false;
+    if (is_guess && columns->value_count == power_count)
+        note_bare_energy(finder);
+    const bool has_several = power_count > 1 || columns->value_count - power_count > 1;
+    columns->has_rivals = has_several && is_guess && csv_has_header(finder->table) &&
+                          rows_are_cards(finder, power_count);
+    columns->is_wide = has_several && !columns->has_rivals;
     keep_one_kind(finder, power_count);
-    const bool is_guess = !options->power_columns && !options->energy_columns;
     if (is_guess && !csv_has_header(finder->table))
         return check_headless(finder, error);
-    if (is_guess && finder->columns->is_wide)
-        return check_are_devices(finder, error);
+    if (is_guess && columns->is_wide)
+        doubt_devices(finder);
+    if (!options->power_columns && !has_several && !finder->collector->has_runs)
+        add_fallbacks(finder);
     return finder->columns->value_count ||
            FAIL(error, "no column holds power or energy; log power.draw with nvidia-smi, or name "
                        "the columns of watts with --power-column");
@@ -312,6 +445,6 @@ bool table_columns_find(Collector *collector, const CsvReader *table, TableColum
 
 void table_columns_free(TableColumns *columns) {
     for (size_t i = 0; i < columns->value_count; i++)
-        free(columns->values[i].name);
+        free_value(&columns->values[i]);
     free(columns->values);
 }

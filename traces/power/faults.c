@@ -1,0 +1,183 @@
+// Readings that cannot be true: power that no such device draws, and a counter that leaves its
+// course and then returns to it. Each is judged against the rest of its own device's readings.
+#include "base/memory.h"
+#include "base/quantity.h"
+#include "traces/power/collector.h"
+
+#include <gsl/gsl_statistics_double.h>
+#include <math.h>
+#include <stdlib.h>
+
+// All assumed. A server at full load draws under ten times what it does idle, but one that is
+// switched off may draw a few watts, so only a brief excess counts unless it is absurd.
+enum {
+    GPU_RATIO = 3,
+    SPIKE_RATIO = 15,
+    ABSURD_RATIO = 1000,
+    BRIEF_READINGS = 3,
+    LONGEST_DIP = 1000
+};
+
+// NaN if there are none. Reorders them.
+static double median(double *values, size_t count) {
+    return count ? gsl_stats_select(values, 1, count, (count - 1) / 2) : NAN;
+}
+
+static double usual_power_w(const PowerDevice *device) {
+    double *values = NEW(double, device->count);
+    size_t count = 0;
+    for (size_t i = 0; i < device->count; i++)
+        if (device->readings[i].watts > 0)
+            values[count++] = device->readings[i].watts;
+    const double usual_w = median(values, count);
+    free(values);
+    return usual_w;
+}
+
+static bool exceeds(double watts, double usual_w, double ratio) {
+    return watts > MOST_GPU_W && watts > ratio * usual_w;
+}
+
+static int64_t drop_spikes(PowerDevice *device, bool is_gpu, double *highest_w) {
+    const double usual_w = usual_power_w(device);
+    const bool is_card = is_gpu && usual_w < MOST_GPU_W;
+    const double ratio = is_card ? GPU_RATIO : SPIKE_RATIO;
+    PowerReading *const end = device->readings + device->count;
+    int64_t count = 0;
+    for (PowerReading *each = device->readings, *after = NULL; each < end;) {
+        for (after = each; after < end && exceeds(after->peak_w, usual_w, ratio);)
+            after++;
+        const bool are_faults = is_card || after - each <= BRIEF_READINGS;
+        for (; each < after; each++) {
+            if (are_faults || exceeds(each->peak_w, usual_w, ABSURD_RATIO)) {
+                *highest_w = fmax(*highest_w, each->peak_w);
+                each->watts = each->peak_w = NAN;
+                count++;
+            }
+        }
+        each += each < end;
+    }
+    return count;
+}
+
+// The readings that have a counter.
+typedef struct {
+    PowerReading **at;
+    size_t count;
+    double usual_w; // the median rise; NaN if there is none to go by
+} Counter;
+
+static double rate_w(const Counter *counter, size_t from, size_t to) {
+    return (counter->at[to]->counter_j - counter->at[from]->counter_j) /
+           (counter->at[to]->time_s - counter->at[from]->time_s);
+}
+
+static Counter counter_of(PowerDevice *device) {
+    Counter counter = {.at = NEW(PowerReading *, device->count)};
+    for (size_t i = 0; i < device->count; i++)
+        if (!isnan(device->readings[i].counter_j))
+            counter.at[counter.count++] = &device->readings[i];
+    double *rates_w = NEW(double, counter.count);
+    size_t rises = 0;
+    for (size_t i = 1; i < counter.count; i++)
+        if (rate_w(&counter, i - 1, i) > 0 && counter.at[i - 1]->counter_j > 0 &&
+            (i < 2 || rate_w(&counter, i - 2, i - 1) >= 0))
+            rates_w[rises++] = rate_w(&counter, i - 1, i);
+    counter.usual_w = median(rates_w, rises);
+    free(rates_w);
+    return counter;
+}
+
+// After a reset a counter climbs back step by step; after a misreading it jumps back. Gives the
+// reading at which it is back, or `low` for a reset.
+static size_t end_of_dip(const Counter *counter, size_t good, size_t low) {
+    const double good_j = counter->at[good]->counter_j, low_j = counter->at[low]->counter_j;
+    size_t back = low + 1;
+    while (back < counter->count && back - low <= LONGEST_DIP &&
+           counter->at[back]->counter_j < good_j)
+        back++;
+    if (back == counter->count || back - low > LONGEST_DIP)
+        return low;
+    if (low_j > good_j / 2 && back - low <= BRIEF_READINGS)
+        return back;
+    const double jump_j = counter->at[back]->counter_j - counter->at[back - 1]->counter_j;
+    const bool jump_is_usual = fabs(rate_w(counter, back - 1, back) - counter->usual_w) <=
+                               fabs(rate_w(counter, good, back) - counter->usual_w);
+    return jump_j >= (good_j - low_j) / 2 && !jump_is_usual ? back : low;
+}
+
+// Gives the reading at which a counter that leapt ahead is back on its course, or else `high`.
+static size_t end_of_leap(const Counter *counter, size_t good, size_t high) {
+    const double leap_w = rate_w(counter, good, high), good_j = counter->at[good]->counter_j;
+    if (!(leap_w > GPU_RATIO * counter->usual_w))
+        return high;
+    size_t back = high + 1;
+    while (back < counter->count && back - high < BRIEF_READINGS &&
+           rate_w(counter, high, back) >= 0)
+        back++;
+    if (back == counter->count)
+        return exceeds(leap_w, counter->usual_w, ABSURD_RATIO) ? back : high;
+    return rate_w(counter, high, back) < 0 && good_j > 0 && rate_w(counter, good, back) >= 0 ? back
+                                                                                             : high;
+}
+
+// The first good reading, past any that read nothing before the counter shows its true total.
+static size_t first_good(const Counter *counter) {
+    size_t first = 1;
+    while (first < counter->count && counter->at[first]->counter_j == counter->at[0]->counter_j)
+        first++;
+    const bool leaps = first < counter->count &&
+                       counter->at[0]->counter_j < counter->at[first]->counter_j / 2 &&
+                       exceeds(rate_w(counter, 0, first), counter->usual_w, SPIKE_RATIO);
+    return leaps && end_of_leap(counter, first - 1, first) == first &&
+                   (first + 1 == counter->count || rate_w(counter, first, first + 1) >= 0)
+               ? first
+               : 0;
+}
+
+// A column that keeps falling is no counter, and is not made to look like one.
+static int64_t drop_misreadings(PowerDevice *device) {
+    const Counter counter = counter_of(device);
+    bool *is_wrong = NEW(bool, counter.count);
+    size_t good = first_good(&counter), count = 0, slips = 0;
+    for (; count < good; count++)
+        is_wrong[count] = true;
+    for (size_t next = good + 1; next < counter.count; good = next++) {
+        const size_t back = rate_w(&counter, good, next) < 0 ? end_of_dip(&counter, good, next)
+                                                             : end_of_leap(&counter, good, next);
+        for (; next < back; next++, count++) {
+            is_wrong[next] = true;
+            slips += counter.at[next]->counter_j > 0;
+        }
+    }
+    count = 3 * slips <= counter.count ? count : 0;
+    for (size_t i = 0; count && i < counter.count; i++)
+        counter.at[i]->counter_j = is_wrong[i] ? NAN : counter.at[i]->counter_j;
+    free(is_wrong);
+    free(counter.at);
+    return (int64_t)count;
+}
+
+static void note_left_out(Collector *collector, int64_t count, const char *why) {
+    if (count)
+        notes_add(&collector->log->notes, "%s: %s reading%s left out: %s", collector->path,
+                  number_count((double)count).chars, count == 1 ? " is" : "s are", why);
+}
+
+void collector_drop_faults(Collector *collector) {
+    int64_t spikes = 0, misreadings = 0;
+    double highest_w = 0;
+    for (size_t i = 0; i < collector->count; i++) {
+        PowerDevice *device = &collector->channels[i].device;
+        spikes += drop_spikes(device, collector->log->is_of_gpus, &highest_w);
+        misreadings += drop_misreadings(device);
+    }
+    char *impossible =
+        text_format("power of up to %s is impossible beside the device's other readings",
+                    SHOW(highest_w, UNIT_WATTS));
+    note_left_out(collector, collector->blanks, "the log has a blank, or a mark for no reading");
+    note_left_out(collector, spikes, impossible);
+    note_left_out(collector, misreadings,
+                  "the energy counter misreads, and then goes on from where it was");
+    free(impossible);
+}
