@@ -15,14 +15,15 @@ typedef enum {
 
 typedef struct {
     // A turn that `follows` has the time of its session's start, and arrives `think` after the
-    // reply before it. Its log may have shown it `logged_after` that start.
+    // reply before it. Its log may have shown it `logged_after` that start. If it also `forks`, it
+    // begins a session of its own, as a sub-agent does, and arrives `think` after that start.
     Ticks time, think, logged_after;
     uint64_t session;
     Prefix *prefix; // owned
     int32_t input_tokens, output_tokens, cached_tokens;
     uint32_t tenant; // its place among the trace's tenants, from 1; 0 for none
     uint8_t kind;    // a RowKind
-    bool follows, has_priority;
+    bool follows, forks, has_priority;
     uint8_t priority;
 } TraceRow;
 

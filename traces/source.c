@@ -78,11 +78,18 @@ static Flow next_row(Source *source) {
     return FLOW_FAILED;
 }
 
+// False if the head has nothing to wait for after all.
+OUT_OF_LINE static bool set_head_aside(Source *source) {
+    if (!source->head.forks)
+        return sessions_add_turn(&source->sessions, &source->head);
+    sessions_add_fork(&source->sessions, &source->head, source->taken - 1, source->now);
+    return true;
+}
+
 static void advance(Source *source) {
     do
         source->flow = next_row(source);
-    while (source->flow == FLOW_ROW && source->head.follows &&
-           sessions_add_turn(&source->sessions, &source->head));
+    while (source->flow == FLOW_ROW && source->head.follows && set_head_aside(source));
     if (source->flow == FLOW_ROW)
         time_head(source);
 }
@@ -152,6 +159,7 @@ HOT_PATH void source_take(Source *source, Request *request) {
         stagger(source, request);
     if (row.session && stream_facts(source->stream)->has_waits)
         sessions_begin_turn(&source->sessions, row.session, request->number);
+    source->clients += row.forks; // it has a slot, but never waits for one
     if (!is_turn) {
         source->clients++;
         advance(source);

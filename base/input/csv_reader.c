@@ -27,7 +27,7 @@ struct CsvReader {
     size_t width;
     CsvRow row;
     bool row_is_unread; // opening looks one row ahead
-    int64_t line_number;
+    int64_t line_number, lines_before_data;
     Notes notes;
 };
 
@@ -117,6 +117,8 @@ static bool read_header(CsvReader *reader, const CsvOptions *options, Error *err
     reader->row_is_unread = status == READ_OK && !holds_units(&reader->row);
     if (status == READ_OK && !reader->row_is_unread)
         take_units(reader);
+    reader->lines_before_data =
+        reader->row_is_unread ? reader->row.line_number - 1 : input_line_number(reader->input);
     if (reader->layout.title_lines)
         notes_add(&reader->notes,
                   "%s: the table starts on line %" PRId64 "; the text above it "
@@ -244,6 +246,18 @@ ReadStatus csv_next(CsvReader *reader, Error *error) {
     if (is_total(csv_row_cell(&reader->row, 0)))
         return end_at_total(reader, error);
     return reader->row.count == reader->width || check_width(reader, error) ? READ_OK : READ_FAILED;
+}
+
+void csv_rewind(CsvReader *reader) {
+    input_rewind(reader->input);
+    Slice line;
+    Error unused; // the next row meets it again
+    while (input_line_number(reader->input) < reader->lines_before_data &&
+           input_line(reader->input, &line, &unused) == READ_OK)
+        continue;
+    csv_row_free(&reader->row);
+    csv_row_init(&reader->row, reader->layout.separator);
+    reader->row_is_unread = false;
 }
 
 bool csv_row_is_cut(const CsvReader *reader) {

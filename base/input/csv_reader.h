@@ -42,6 +42,8 @@ const char *csv_column_unit(const CsvReader *reader, int column);
 int csv_column(const CsvReader *reader, const char *name);
 
 ReadStatus csv_next(CsvReader *reader, Error *error);
+// Goes back to before the first row.
+void csv_rewind(CsvReader *reader);
 // Whether csv_next has just failed on a row that lacks cells, or its closing quote.
 bool csv_row_is_cut(const CsvReader *reader);
 // Where the present row begins; before the first, the header's line.

@@ -49,6 +49,17 @@ void sessions_begin_turn(Sessions *sessions, uint64_t session, int64_t number) {
     chain->awaited = number;
 }
 
+static void start_thinking(Sessions *sessions, const TraceRow *row, int64_t after, Ticks now) {
+    Turn *turn = NEW(Turn, 1);
+    *turn = (Turn){*row, after};
+    heap_push(&sessions->thinking, now + row->think, turn);
+}
+
+void sessions_add_fork(Sessions *sessions, const TraceRow *row, int64_t parent, Ticks now) {
+    sessions_begin_turn(sessions, row->session, -1);
+    start_thinking(sessions, row, parent, now);
+}
+
 bool sessions_add_turn(Sessions *sessions, const TraceRow *row) {
     Chain *chain = find_chain(sessions, row->session);
     if (chain)
@@ -73,10 +84,8 @@ bool sessions_end_turn(Sessions *sessions, uint64_t session, int64_t number, Tic
         remove_chain(sessions, chain);
         return false;
     }
-    Turn *turn = NEW(Turn, 1);
-    *turn = (Turn){chain->turns[chain->released++], number};
     sessions->waiting_turns--;
-    heap_push(&sessions->thinking, now + turn->row.think, turn);
+    start_thinking(sessions, &chain->turns[chain->released++], number, now);
     return true;
 }
 

@@ -23,6 +23,8 @@ typedef struct {
 void sessions_free(Sessions *sessions);
 // Turns added from now on wait for the request with this number.
 void sessions_begin_turn(Sessions *sessions, uint64_t session, int64_t number);
+// For a row that forks from request number `parent`, which arrives `now`.
+void sessions_add_fork(Sessions *sessions, const TraceRow *row, int64_t parent, Ticks now);
 // False if no turn of the row's session is under way.
 bool sessions_add_turn(Sessions *sessions, const TraceRow *row);
 // True if another turn follows; it is then thinking.

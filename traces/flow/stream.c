@@ -108,7 +108,7 @@ Flow stream_next(Stream *stream, TraceRow *row, Error *error) {
         if (!row->follows && stream->given)
             stream->time += ticks_from_s(draw_gap_s(stream));
         row->time = stream->time = LESSER(stream->time, TICKS_LAST + 1);
-        row->logged_after = 0;
+        row->logged_after = row->forks ? row->think : 0;
     }
     stream->given++;
     stream->starts += !row->follows;

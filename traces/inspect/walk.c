@@ -77,6 +77,7 @@ static void add_to_summary(WalkSummary *summary, WalkStep step) {
     summary->has_priorities |= step.priority != PRIORITY_HIGH;
     summary->has_cached_tokens |= step.row.cached_tokens > 0;
     summary->has_waits |= step.row.follows;
+    summary->has_forks |= step.row.forks;
     summary->has_prefixes |= step.row.prefix != NULL;
 }
 

@@ -18,7 +18,8 @@ typedef struct {
     Ticks last_arrival;
     const char *format; // of the first part: a trace's format, or "generated"
     bool has_times;     // false if a trace's arrivals had to be generated
-    bool has_tenants, has_sessions, has_priorities, has_cached_tokens, has_waits, has_prefixes;
+    bool has_tenants, has_sessions, has_priorities, has_cached_tokens, has_waits, has_forks,
+        has_prefixes;
 } WalkSummary;
 
 typedef struct {

@@ -69,6 +69,8 @@ static void put_links(Sink *sink, const WalkSummary *used, const TraceRow *row) 
         add_seconds(&sink->value, row->think);
     if (used->has_waits)
         flush(sink, "think_s", CELL_NUMBER);
+    if (used->has_forks)
+        put_count(sink, "forks", row->forks);
     prefix_format_spans(row->prefix, &sink->value);
     if (used->has_prefixes)
         flush(sink, "prefix_spans", CELL_ID);

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/suggest.h"
+#include "traces/read/guess.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -75,7 +76,7 @@ static void bind(const ColumnSearch *search, Role role, int column, Ticks format
     unit = unit ? unit : time_unit_named(found->unit);
     unit = unit ? unit : column_name_time_unit(found->name);
     search->binding->roles[role] =
-        (BoundColumn){column, true, found->name, unit ? unit : format_unit};
+        (BoundColumn){column, true, found->name, unit ? unit : format_unit, unit != 0};
 }
 
 static void list_columns(const Records *records, Text *text) {
@@ -150,15 +151,77 @@ static void bind_names(const ColumnSearch *search, const ColumnName *names, Role
     }
 }
 
+static bool is_count_role(Role role) {
+    return role == ROLE_INPUT || role == ROLE_OUTPUT || (role >= ROLE_CACHED && role <= ROLE_TOTAL);
+}
+
+static bool may_guess_count(const ColumnSearch *search, Role role) {
+    return table_formats[search->binding->format].is_service_log && is_count_role(role) &&
+           !*search->workload->trace_columns.roles[role].name;
+}
+
+// A usual name gives way if it holds no number: "input" may be the prompt itself.
+static void bind_guess(const ColumnSearch *search, Role role) {
+    const RecordColumn *columns = search->records->columns;
+    const int bound = search->binding->roles[role].column;
+    if (bound != NO_COLUMN && is_digit(*columns[bound].sample))
+        return;
+    int best = NO_COLUMN, best_rank = 0;
+    for (int i = 0; (size_t)i < search->records->column_count; i++) {
+        const RoleGuess guess = is_count_role(role)
+                                    ? guess_count_role(columns[i].name)
+                                    : guess_time_role(columns[i].name, columns[i].sample);
+        const bool may_fit =
+            !is_count_role(role) || !*columns[i].sample || is_digit(*columns[i].sample);
+        if (guess.role == role && may_fit && (i == bound || !is_taken(search->binding, i)) &&
+            (best == NO_COLUMN || guess.rank < best_rank)) {
+            best = i;
+            best_rank = guess.rank;
+        }
+    }
+    if (best != NO_COLUMN)
+        bind(search, role, best, 0);
+    else if (bound != NO_COLUMN && role == ROLE_INPUT &&
+             guess_is_prompt_text(columns[bound].name, columns[bound].sample) &&
+             strchr(columns[bound].sample, ' '))
+        search->binding->roles[role] = (BoundColumn){.column = NO_COLUMN};
+}
+
+static void bind_guesses(const ColumnSearch *search) {
+    const BoundColumn *roles = search->binding->roles;
+    for (Role role = 0; role < ROLE_COUNT; role++) {
+        const bool lacks_time = (role == ROLE_ARRIVAL || role == ROLE_END) &&
+                                is_open(search, role) && !roles[ROLE_ARRIVAL].seen &&
+                                (!roles[ROLE_END].seen || role == ROLE_ARRIVAL) &&
+                                !*search->workload->trace_columns.roles[ROLE_ARRIVAL].name;
+        if (lacks_time || may_guess_count(search, role))
+            bind_guess(search, role);
+    }
+}
+
+void binding_explain_text(const Records *records, Text *text) {
+    for (const RecordColumn *each = records->columns;
+         each < records->columns + records->column_count; each++) {
+        if (guess_is_prompt_text(each->name, each->sample)) {
+            text_add(text,
+                     "'%.60s' gives a prompt as text, which cannot be counted without the model's "
+                     "tokenizer; give each request's length in tokens",
+                     each->name);
+            return;
+        }
+    }
+}
+
 static void select_json_keys(const ColumnSearch *search, const ColumnName *names) {
     Records *records = search->records;
     BoundColumn *roles = search->binding->roles;
     for (; names->name; names++)
         if (is_open(search, names->role) && !roles[names->role].name)
-            roles[names->role] = (BoundColumn){NO_COLUMN, false, names->name, names->unit};
-    for (size_t role = 0; role < ROLE_COUNT; role++)
+            roles[names->role] = (BoundColumn){NO_COLUMN, false, names->name, names->unit, false};
+    for (Role role = 0; role < ROLE_COUNT; role++)
         if (roles[role].name)
-            roles[role].column = records->type->select(records, roles[role].name);
+            roles[role].column = records->type->select(
+                records, roles[role].name, may_guess_count(search, role) ? role : ROLE_COUNT);
 }
 
 static bool check_complete(const ColumnSearch *search, Error *error) {
@@ -173,6 +236,9 @@ static bool check_complete(const ColumnSearch *search, Error *error) {
                     "'arrival=1 input=2 output=3'",
                     records->path);
     Text columns = {0};
+    if (!roles[ROLE_INPUT].seen)
+        binding_explain_text(records, &columns);
+    text_add(&columns, "%s", columns.length ? ". " : "");
     list_columns(records, &columns);
     const char *role = role_names[roles[ROLE_INPUT].seen ? ROLE_OUTPUT : ROLE_INPUT];
     error_set(error,
@@ -212,6 +278,7 @@ static bool bind_all(const ColumnSearch *search, Error *error) {
     bind_names(search, names, ROLE_COUNT);
     // A known format whose times go by another name must not pass for one without times.
     bind_names(search, table_formats[TRACE_GENERIC].columns, ROLE_DATE);
+    bind_guesses(search);
     if (binding->roles[ROLE_ARRIVAL].seen && *search->workload->trace_columns.roles[ROLE_END].name)
         return FAIL(error, "trace_columns: give arrival, or end and latency, but not both");
     if (search->records->type->select)

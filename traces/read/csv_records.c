@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "traces/read/records.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -38,14 +39,22 @@ static void add_notes(const Records *records, Notes *notes) {
     csv_reader_notes(reader_of(records), notes);
 }
 
+static void rewind_records(Records *records) {
+    csv_rewind(reader_of(records));
+}
+
+static const char *cell_name(const Records *records, int column) {
+    return csv_column_name(reader_of(records), column);
+}
+
 static void close_records(Records *records) {
     csv_reader_close(reader_of(records));
     free(records->columns);
     free(records);
 }
 
-static const RecordsType csv_type = {next,    cell,      read_count,    read_time,
-                                     fail_at, add_notes, close_records, NULL};
+static const RecordsType csv_type = {next,      cell,           read_count, read_time,     fail_at,
+                                     add_notes, rewind_records, cell_name,  close_records, NULL};
 
 Records *csv_records_open(Input *input, const CsvOptions *options, Error *error) {
     CsvReader *reader = csv_reader_open(input, options, error);
@@ -56,8 +65,15 @@ Records *csv_records_open(Input *input, const CsvOptions *options, Error *error)
     *records = (CsvRecords){{&csv_type, input_name(input), NEW(RecordColumn, (size_t)count),
                              (size_t)count, csv_has_header(reader)},
                             reader};
-    for (int i = 0; i < count; i++)
-        records->base.columns[i] =
-            (RecordColumn){csv_column_name(reader, i), csv_column_unit(reader, i)};
+    Error later;
+    const bool has_row = csv_next(reader, &later) == READ_OK;
+    for (int i = 0; i < count; i++) {
+        RecordColumn *column = &records->base.columns[i];
+        *column =
+            (RecordColumn){.name = csv_column_name(reader, i), .unit = csv_column_unit(reader, i)};
+        if (has_row && !value_is_missing(csv_cell(reader, i)))
+            snprintf(column->sample, sizeof column->sample, "%s", csv_cell(reader, i));
+    }
+    csv_rewind(reader);
     return &records->base;
 }

@@ -8,10 +8,11 @@
     { ROLE_##kind, text, ticks }
 
 const char *const role_names[] = {
-    "arrival",       "input",       "output",      "end",      "latency",      "date",
-    "cached",        "tenant",      "priority",    "status",   "error",        "session",
-    "parent",        "think",       "think_after", "hash_ids", "prefix_spans", "prefix_group",
-    "prefix_tokens", "whole_input", "images",      NULL};
+    "arrival", "input",       "output",       "end",          "latency",       "date",
+    "cached",  "cache_write", "reasoning",    "total",        "tenant",        "priority",
+    "status",  "error",       "session",      "parent",       "think",         "think_after",
+    "forks",   "hash_ids",    "prefix_spans", "prefix_group", "prefix_tokens", "whole_input",
+    "images",  NULL};
 
 const char *const trace_format_names[] = {"fleetwatt",
                                           "azure",
@@ -33,6 +34,9 @@ const char *const trace_format_names[] = {"fleetwatt",
                                           NULL};
 
 // clang-format off
+#define USAGE_PARTS COLUMN(CACHE_WRITE, "cache_creation_input_tokens"), \
+    COLUMN(REASONING, "reasoning_tokens"), COLUMN(TOTAL, "total_tokens")
+
 static const ColumnName usual_names[] = {
     COLUMN(ARRIVAL, "arrival"), COLUMN(ARRIVAL, "arrival_time"), COLUMN(ARRIVAL, "arrived_at"),
     COLUMN(ARRIVAL, "arrival_timestamp"), COLUMN(ARRIVAL, "start_time"), COLUMN(ARRIVAL, "start"),
@@ -60,6 +64,7 @@ static const ColumnName usual_names[] = {
     COLUMN(OUTPUT, "usage.completion_tokens"), COLUMN(OUTPUT, "usage.output_tokens"),
     COLUMN(OUTPUT, "osl"), COLUMN(OUTPUT, "output"), COLUMN(OUTPUT, "out"),
     COLUMN(CACHED, "cached_tokens"), COLUMN(CACHED, "usage.prompt_tokens_details.cached_tokens"),
+    USAGE_PARTS,
     COLUMN(TENANT, "tenant"), COLUMN(TENANT, "tenant_id"), COLUMN(PRIORITY, "priority"),
     COLUMN(SESSION, "session"), COLUMN(SESSION, "session_id"), COLUMN(SESSION, "conversation_id"),
     COLUMN(STATUS, "status"), COLUMN(STATUS, "status_code"), COLUMN(STATUS, "success"),
@@ -73,7 +78,8 @@ const TableFormat table_formats[] = {
         .columns = COLUMNS(TIMES(ARRIVAL, "arrival_s", SECONDS), COLUMN(INPUT, "input_tokens"),
             COLUMN(OUTPUT, "output_tokens"), COLUMN(TENANT, "tenant"), COLUMN(SESSION, "session"),
             COLUMN(PRIORITY, "priority"), COLUMN(CACHED, "cached_tokens"),
-            TIMES(THINK, "think_s", SECONDS), COLUMN(PREFIX_SPANS, "prefix_spans"))},
+            TIMES(THINK, "think_s", SECONDS), COLUMN(FORKS, "forks"),
+            COLUMN(PREFIX_SPANS, "prefix_spans"))},
     [TRACE_AZURE] = {
         .marks = {"TIMESTAMP", "ContextTokens", "GeneratedTokens"},
         .columns = COLUMNS(COLUMN(ARRIVAL, "TIMESTAMP"), COLUMN(INPUT, "ContextTokens"),
@@ -109,7 +115,7 @@ const TableFormat table_formats[] = {
             COLUMN(PREFIX_GROUP, "prefix_group"), COLUMN(PREFIX_TOKENS, "prefix_length"),
             COLUMN(TENANT, "tenant_id"), COLUMN(SESSION, "session_id"),
             COLUMN(THINK, "think_time_us"), COLUMN(WHOLE_INPUT, "input_tokens_reset"),
-            COLUMN(WHOLE_INPUT, "server_input_tokens")),
+            COLUMN(WHOLE_INPUT, "server_input_tokens"), COLUMN(PRIORITY, "vllm_priority")),
         .may_add_turns = true},
     [TRACE_TRACELAB] = {
         .marks = {"prefix_len", "input_len", "output_len"},
@@ -130,7 +136,9 @@ const TableFormat table_formats[] = {
         .marks = {"startTime", "completion_tokens", "spend"},
         .columns = COLUMNS(COLUMN(ARRIVAL, "startTime"), COLUMN(INPUT, "prompt_tokens"),
             COLUMN(OUTPUT, "completion_tokens"), COLUMN(STATUS, "status"),
-            COLUMN(TENANT, "team_id"), COLUMN(ERROR, "cache_hit"))},
-    [TRACE_GENERIC] = {.columns = usual_names},
+            COLUMN(TENANT, "team_id"), COLUMN(ERROR, "cache_hit"),
+            COLUMN(CACHED, "cached_tokens"), USAGE_PARTS),
+        .is_service_log = true},
+    [TRACE_GENERIC] = {.columns = usual_names, .is_service_log = true},
 };
 // clang-format on

@@ -13,6 +13,9 @@ typedef enum {
     ROLE_LATENCY,
     ROLE_DATE, // where the time column has only the time of day
     ROLE_CACHED,
+    ROLE_CACHE_WRITE, // prompt tokens that an API counts apart, as written to its cache
+    ROLE_REASONING,
+    ROLE_TOTAL, // tells whether the three above are inside the input and the output
     ROLE_TENANT,
     ROLE_PRIORITY,
     ROLE_STATUS,
@@ -21,6 +24,7 @@ typedef enum {
     ROLE_PARENT,      // the session id of the turn before, where each turn has its own
     ROLE_THINK,       // the pause before this turn
     ROLE_THINK_AFTER, // the pause before the next
+    ROLE_FORKS, // the row starts a sub-agent, ROLE_THINK after the start of its parent's session
     ROLE_HASH_IDS,
     ROLE_PREFIX_SPANS,
     ROLE_PREFIX_GROUP,
@@ -65,6 +69,8 @@ typedef struct {
     int32_t block_tokens;      // for each hash id
     bool hashes_blocks_alone;  // an id says nothing of the blocks before it
     bool may_add_turns;        // its tool can take a turn's input as added to the turns before
+    bool
+        is_service_log; // its usage may be nested or renamed, and some rows are no finished request
 } TableFormat;
 
 // Indexed by TraceFormatId, up to TRACE_GENERIC.

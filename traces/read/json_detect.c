@@ -7,7 +7,7 @@
 typedef struct {
     TraceFormatId format;
     const char *wrapper; // a key that holds a list of records
-    bool is_bench_summary, is_usage_page;
+    bool is_bench_summary, is_usage_page, may_have_chains;
 } JsonShape;
 
 bool looks_like_json(Input *input) {
@@ -27,7 +27,8 @@ bool looks_like_json(Input *input) {
 }
 
 static const char *as_wrapper(const char *key) {
-    static const char *const wrappers[] = {"data", "requests", "records", "rows", "logs"};
+    static const char *const wrappers[] = {"data", "requests",     "records", "rows",
+                                           "logs", "observations", "items",   "spans"};
     for (size_t i = 0; i < COUNT_OF(wrappers); i++)
         if (text_equal(key, wrappers[i]))
             return wrappers[i];
@@ -55,6 +56,16 @@ static void inspect_first_record(JsonScanner *scanner, JsonShape *found) {
         json_scan_value(scanner, NULL);
 }
 
+// LLMServingSim's single requests and chains may come in any order. This ends the scanner's use.
+static bool has_chain(const JsonScanner *scanner) {
+    Slice line;
+    Error later;
+    for (input_rewind(scanner->input); input_line(scanner->input, &line, &later) == READ_OK;)
+        if (strstr(line.chars, "\"sub_requests\""))
+            return true;
+    return false;
+}
+
 static JsonShape inspect(JsonScanner *scanner) {
     JsonShape found = {.format = TRACE_GENERIC};
     if (json_scan_peek(scanner) != '{' || !json_scan_enter(scanner, '{'))
@@ -62,6 +73,7 @@ static JsonShape inspect(JsonScanner *scanner) {
     while (found.format == TRACE_GENERIC && json_scan_member(scanner)) {
         const char *key = text_chars(&scanner->key);
         found.is_bench_summary |= text_equal(key, "total_input_tokens");
+        found.may_have_chains |= text_equal(key, "input_toks");
         if (text_equal(key, "input_lens"))
             found.format = TRACE_VLLM_BENCH;
         else if (text_equal(key, "benchmarks"))
@@ -73,8 +85,11 @@ static JsonShape inspect(JsonScanner *scanner) {
         else
             json_scan_value(scanner, NULL);
     }
+    // What was found is then only of the first of many records.
     if (found.format == TRACE_GENERIC && json_scan_peek(scanner))
-        found = (JsonShape){.format = TRACE_GENERIC}; // only the first of many records
+        found = (JsonShape){.format = found.may_have_chains && has_chain(scanner)
+                                          ? TRACE_LLMSERVINGSIM_AGENTS
+                                          : TRACE_GENERIC};
     return found;
 }
 

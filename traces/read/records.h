@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/input/csv_reader.h"
+#include "traces/read/format.h"
 
 typedef struct Records Records;
 
@@ -13,20 +14,26 @@ typedef struct {
     bool (*time)(Records *records, int column, Ticks unit, Timestamp *time, Error *error);
     bool (*fail_at)(const Records *records, int column, Error *error);
     void (*notes)(const Records *records, Notes *notes); // may be NULL
+    void (*rewind)(Records *records);
+    // The name under which the present record has the column's value.
+    const char *(*cell_name)(const Records *records, int column);
     void (*close)(Records *records);
     // Asks for a value by name, which later records may hold though the first do not, and gives
     // its column. NULL where the columns are fixed, and all are always read.
-    int (*select)(Records *records, const char *name);
+    // With a `guessed` role other than ROLE_COUNT, any key that seems to have that role stands in
+    // for it, in a record that lacks it.
+    int (*select)(Records *records, const char *name, Role guessed);
 } RecordsType;
 
 typedef struct {
     const char *name, *unit;
+    char sample[48]; // the start of an early value; "" if there is none
 } RecordColumn;
 
 struct Records {
     const RecordsType *type;
     const char *path;
-    RecordColumn *columns; // for JSON, the keys of the first records
+    RecordColumn *columns; // for JSON, the keys met so far
     size_t column_count;
     bool has_header;
 };

@@ -5,22 +5,31 @@
 
 #include <stdlib.h>
 
-static bool read_tokens(TraceTable *table, Role role, int32_t *tokens, Error *error) {
-    int64_t count = 0;
-    if (!table->records->type->count(table->records, table->binding.roles[role].column, &count,
-                                     error))
-        return false;
-    *tokens = (int32_t)LESSER(count, MOST_REQUEST_TOKENS);
-    return check_token_limit(count, error) || fail_at_role(table, role, error);
+static bool read_optional_tokens(TraceTable *table, Role role, int32_t *tokens, Error *error) {
+    return !has_cell_for(table, role) || table_read_tokens(table, role, tokens, error);
 }
 
-static bool read_optional_tokens(TraceTable *table, Role role, int32_t *tokens, Error *error) {
-    return !has_cell_for(table, role) || read_tokens(table, role, tokens, error);
+OUT_OF_LINE static bool explain_missing_input(const TraceTable *table, Error *error) {
+    Text cause = {0};
+    if (!has_cell_for(table, ROLE_INPUT))
+        binding_explain_text(table->records, &cause);
+    if (cause.length) {
+        error_set(error, "the row has no length, and %s", cause.chars);
+        fail_at_role(table, ROLE_INPUT, error);
+    }
+    text_free(&cause);
+    return false;
 }
 
 static bool read_lengths(TraceTable *table, TraceRow *row, Error *error) {
-    return read_tokens(table, ROLE_INPUT, &row->input_tokens, error) &&
-           read_tokens(table, ROLE_OUTPUT, &row->output_tokens, error);
+    return (table_read_tokens(table, ROLE_INPUT, &row->input_tokens, error) ||
+            explain_missing_input(table, error)) &&
+           table_read_tokens(table, ROLE_OUTPUT, &row->output_tokens, error);
+}
+
+// A service logs other events too, and requests that have no reply yet.
+static bool is_unfinished(const TraceTable *table) {
+    return table_formats[table->binding.format].is_service_log && !has_cell_for(table, ROLE_OUTPUT);
 }
 
 static bool read_priority(TraceTable *table, TraceRow *row, Error *error) {
@@ -47,7 +56,7 @@ static bool read_request(TraceTable *table, TraceRow *row, Error *error) {
         ((!needs_group || has_cell_for(table, ROLE_PREFIX_GROUP)) &&
          !read_optional_tokens(table, ROLE_PREFIX_TOKENS, &prefix_tokens, error)) ||
         !read_optional_tokens(table, ROLE_WHOLE_INPUT, &whole_tokens, error) ||
-        !read_optional_tokens(table, ROLE_CACHED, &row->cached_tokens, error) ||
+        (table->has_usage && !table_read_usage(table, row, prefix_tokens, error)) ||
         !read_optional_tokens(table, ROLE_IMAGES, &images, error) ||
         (has_cell_for(table, ROLE_PRIORITY) && !read_priority(table, row, error)))
         return false;
@@ -67,7 +76,10 @@ static bool read_request(TraceTable *table, TraceRow *row, Error *error) {
 
 OUT_OF_LINE static bool read_full_row(TraceTable *table, FileRow *file_row, Error *error) {
     TraceRow *row = &file_row->row;
-    row->kind = table_row_failed(table) ? ROW_SKIPPED : ROW_REQUEST;
+    const bool has_failed = table_row_failed(table);
+    row->kind = has_failed || is_unfinished(table) ? ROW_SKIPPED : ROW_REQUEST;
+    if (row->kind == ROW_SKIPPED && !has_failed)
+        table_tally(table, &table->unfinished_rows);
     const bool may_lack_time = row->kind == ROW_SKIPPED ||
                                (table->base.facts.has_waits && has_cell_for(table, ROLE_SESSION));
     const bool wants_time =
@@ -89,29 +101,15 @@ HOT_PATH static ReadStatus next(FileReader *reader, FileRow *row, Error *error) 
     const ReadStatus status = table->records->type->next(table->records, error);
     if (status != READ_OK)
         return status;
-    const bool ok = table->is_plain ? table_read_arrival(table, row, error) &&
-                                          read_lengths(table, &row->row, error)
-                                    : read_full_row(table, row, error);
+    const bool ok =
+        table->is_plain && !is_unfinished(table)
+            ? table_read_arrival(table, row, error) && read_lengths(table, &row->row, error)
+            : read_full_row(table, row, error);
     return ok ? READ_OK : READ_FAILED;
 }
 
 static void locate(const FileReader *reader, Error *error) {
     fail_at_role((const TraceTable *)reader, ROLE_ARRIVAL, error);
-}
-
-// Anthropic's input_tokens leaves out what its cache supplied, which may be nearly all of a prompt.
-static void note_uncounted_cache(const TraceTable *table, Notes *notes) {
-    const BoundColumn *roles = table->binding.roles;
-    if (roles[ROLE_PREFIX_TOKENS].seen || !text_mentions(roles[ROLE_INPUT].name, "input"))
-        return;
-    for (size_t i = 0; i < table->records->column_count; i++) {
-        const char *name = table->records->columns[i].name;
-        if (text_mentions(name, "cache_read"))
-            notes_add(notes,
-                      "%s: %.80s is not counted; if %.80s leaves it out, set trace_columns to "
-                      "'prefix_tokens=%.80s cached=%.80s'",
-                      table->records->path, name, roles[ROLE_INPUT].name, name, name);
-    }
 }
 
 static void add_notes(const FileReader *reader, Notes *notes) {
@@ -122,7 +120,7 @@ static void add_notes(const FileReader *reader, Notes *notes) {
     table_note_times(table, notes);
     table_note_statuses(table, notes);
     table_note_turns(table, notes);
-    note_uncounted_cache(table, notes);
+    table_note_usage(table, notes);
     if (table->images)
         notes_add(notes, "%s: images are not modelled; only the trace's token counts are used",
                   path);
@@ -146,6 +144,8 @@ static void learn_facts(TraceTable *table) {
     table->is_plain = roles[ROLE_ARRIVAL].seen;
     for (Role role = ROLE_CACHED; role < ROLE_COUNT; role++)
         table->is_plain &= roles[role].column == NO_COLUMN;
+    for (Role role = ROLE_CACHED; role <= ROLE_TOTAL; role++)
+        table->has_usage |= roles[role].column != NO_COLUMN;
     const bool has_sessions = roles[ROLE_SESSION].column != NO_COLUMN;
     table->base.facts = (TraceFacts){
         .format = table->binding.format,
@@ -178,5 +178,6 @@ FileReader *table_reader_open(Records *records, const Workload *workload, Error 
     }
     learn_facts(table);
     table_learn_turns(table);
+    table_learn_usage(table);
     return &table->base;
 }

@@ -5,12 +5,28 @@
 #include "traces/read/binding.h"
 #include "traces/read/file_reader.h"
 
+// What a log has shown of one part of its usage: the cached, cache-write or reasoning tokens.
+typedef struct {
+    // Each is the part's name, or NULL.
+    const char *exceeds_whole, *is_apart_in_totals, *is_inside_in_totals;
+    const char *added, *added_by_name, *doubted;
+} UsagePart;
+
+enum { USAGE_PART_COUNT = ROLE_TOTAL - ROLE_CACHED };
+
+// The first of some rows, and how many there are.
+typedef struct {
+    int64_t count;
+    char place[256];
+} RowTally;
+
 typedef struct {
     FileReader base;
     const Workload *workload;
     Records *records;
     ColumnBinding binding;
-    bool is_plain; // has only times and lengths
+    bool is_plain;  // has only times and lengths
+    bool has_usage; // columns from ROLE_CACHED to ROLE_TOTAL
 
     bool has_first_time, is_dated, is_zoned, mixes_zones, unit_is_assumed;
     Int128 last_time;
@@ -21,7 +37,9 @@ typedef struct {
     bool adds_turns, doubts_turns, has_shorter_turn;
     bool has_flagged_row;    // by ROLE_ERROR
     char unknown_status[32]; // the first
-    int64_t images;
+    int64_t images, incomplete_rows;
+    UsagePart usage[USAGE_PART_COUNT];
+    RowTally unfinished_rows, odd_totals;
 } TraceTable;
 
 static inline const char *cell_for(const TraceTable *table, Role role) {
@@ -47,6 +65,16 @@ void table_note_times(const TraceTable *table, Notes *notes);
 // table_status.c
 bool table_row_failed(TraceTable *table);
 void table_note_statuses(const TraceTable *table, Notes *notes);
+
+// table_usage.c
+bool table_read_tokens(TraceTable *table, Role role, int32_t *tokens, Error *error);
+// Looks over the first rows, and goes back to the start.
+void table_learn_usage(TraceTable *table);
+// Sets the cached tokens, and adds to the row's lengths whatever the log counts apart from them.
+bool table_read_usage(TraceTable *table, TraceRow *row, int32_t prefix_tokens, Error *error);
+void table_note_usage(const TraceTable *table, Notes *notes);
+// Counts the present row.
+void table_tally(const TraceTable *table, RowTally *tally);
 
 // table_sessions.c
 void table_learn_turns(TraceTable *table);

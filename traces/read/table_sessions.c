@@ -38,6 +38,20 @@ static bool read_pause_after(TraceTable *table, TraceRow *row, Error *error) {
     return true;
 }
 
+// It takes the time at which its parent's session started.
+static bool read_fork(TraceTable *table, FileRow *file_row, Error *error) {
+    TraceRow *row = &file_row->row;
+    if (!table_read_duration(table, ROLE_THINK, &row->think, error))
+        return false;
+    row->follows = row->forks = true;
+    row->logged_after = row->think;
+    file_row->time -= row->think;
+    const Int128 offset = file_row->has_time ? file_row->time - table->first_time : 0;
+    if (offset >= -TICKS_LAST && offset <= TICKS_LAST)
+        *id_map_at(&table->session_starts, row->session) = (int64_t)offset;
+    return true;
+}
+
 // A turn that waits takes the time of the turn that did not, so that they are sorted together.
 static bool read_wait(TraceTable *table, FileRow *file_row, Error *error) {
     TraceRow *row = &file_row->row;
@@ -69,7 +83,12 @@ bool table_read_session(TraceTable *table, FileRow *row, Error *error) {
     if (!has_cell_for(table, ROLE_SESSION))
         return true;
     row->row.session = root_of(table, id_in(table, ROLE_SESSION));
-    return !table->base.facts.has_waits || read_wait(table, row, error);
+    if (!table->base.facts.has_waits)
+        return true;
+    const char *flag = cell_for(table, ROLE_FORKS);
+    const bool forks =
+        (*flag == '1' || text_same_name(flag, "true")) && has_cell_for(table, ROLE_THINK);
+    return forks ? read_fork(table, row, error) : read_wait(table, row, error);
 }
 
 // BLIS says which it means in a header file of its own, but writes resets only among added turns.

@@ -25,8 +25,8 @@ static RowStatusKind judge_status(const char *status) {
     static const char *const good[] = {"ok",       "succe",    "complete", "done", "finish",
                                        "stop",     "true",     "yes",      "2",    "length",
                                        "no error", "no_error", NULL};
-    static const char *const bad[] = {"err",   "fail",   "timeout",    "timed", "cancel",
-                                      "abort", "reject", "incomplete", "false", NULL};
+    static const char *const bad[] = {"err",   "fail",   "timeout", "timed", "cancel",
+                                      "abort", "reject", "false",   NULL};
     if (starts_with_any(status, good))
         return STATUS_GOOD;
     const bool is_bad = *status == '4' || *status == '5' || column_name_is(status, "no") ||
@@ -49,6 +49,11 @@ bool table_row_failed(TraceTable *table) {
     const char *status = cell_for(table, ROLE_STATUS);
     if (is_digit(*status) && column_name_is(table->binding.roles[ROLE_STATUS].name, "success"))
         return *status == '0';
+    // Its lengths tell whether it was served: a reply that reached its limit is incomplete too.
+    if (column_name_is(status, "incomplete")) {
+        table->incomplete_rows++;
+        return false;
+    }
     const RowStatusKind verdict = judge_status(status);
     if (verdict == STATUS_UNKNOWN && !*table->unknown_status)
         snprintf(table->unknown_status, sizeof table->unknown_status, "%s", status);
@@ -62,6 +67,19 @@ void table_note_statuses(const TraceTable *table, Notes *notes) {
                   "%s: rows whose status, such as '%s', is not known to mean failure count as "
                   "requests",
                   path, table->unknown_status);
+    if (table->incomplete_rows)
+        notes_add(notes,
+                  "%s: rows that are marked incomplete (%s) count as requests wherever they have "
+                  "both lengths",
+                  path, number_count((double)table->incomplete_rows).chars);
+    if (table->unfinished_rows.count)
+        notes_add(
+            notes,
+            "%s: from here on, %s row%s no %.80s, and %s skipped as unfinished or as no request",
+            table->unfinished_rows.place, number_count((double)table->unfinished_rows.count).chars,
+            table->unfinished_rows.count == 1 ? " has" : "s have",
+            table->binding.roles[ROLE_OUTPUT].name,
+            table->unfinished_rows.count == 1 ? "is" : "are");
     if (table->has_flagged_row &&
         column_name_is(table->binding.roles[ROLE_ERROR].name, "cache_hit"))
         notes_add(notes,

@@ -47,16 +47,20 @@ static bool check_not_date(const TraceTable *table, Role role, double number, Er
 OUT_OF_LINE static bool learn_from_first(TraceTable *table, Role role, Timestamp *time,
                                          Error *error) {
     BoundColumn *bound = &table->binding.roles[role];
-    const bool is_bare = !isnan(time_bare_number(cell_for(table, role)));
+    const double written = time_bare_number(cell_for(table, role));
+    const bool is_bare = !isnan(written);
     // Other logs use Mooncake's plain names, with other units.
     const bool only_like_mooncake = table->binding.format == TRACE_MOONCAKE &&
                                     !table->binding.roles[ROLE_HASH_IDS].seen &&
                                     !*table->workload->trace_columns.roles[role].unit;
+    // A format's usual unit gives way to one in which the number is a date of our times.
+    if (!bound->unit_is_stated && time_is_like_epoch(written) &&
+        bound->unit != time_unit_by_size(written))
+        bound->unit = 0;
     table->unit_is_assumed = is_bare && (!bound->unit || only_like_mooncake);
     if (is_bare && !bound->unit) {
-        const double number = timestamp_to_s(*time);
-        bound->unit = time_unit_by_size(number);
-        if (!check_not_date(table, role, number, error) || !read_time(table, role, time, error))
+        bound->unit = time_unit_by_size(written);
+        if (!check_not_date(table, role, written, error) || !read_time(table, role, time, error))
             return false;
     }
     table->has_first_time = true;

@@ -67,7 +67,8 @@ static Entry read_entry(Session *session) {
 
 static void read_agent(Session *session) {
     TraceDocument *document = session->document;
-    const uint64_t agent = session->agents++;
+    const bool is_main = !session->agents;
+    uint64_t agent = session->agents++;
     bool started = false;
     Int128 start = 0;
     for (json_scan_enter(&document->scanner, '['); json_scan_item(&document->scanner);) {
@@ -77,8 +78,10 @@ static void read_agent(Session *session) {
             continue;
         }
         TraceRow *row = &entry.row.row;
-        row->session = agent;
         row->follows = started && entry.has_think;
+        if (started && !row->follows && !is_main) // it waits for no reply, so it forks anew
+            agent = session->agents++;
+        row->session = agent;
         start = row->follows ? start : entry.row.time;
         started |= row->input_tokens && row->output_tokens;
         row->think = (Ticks)GREATER(entry.think, 0);
@@ -89,8 +92,28 @@ static void read_agent(Session *session) {
     }
 }
 
+// A sub-agent goes with its parent, whenever that starts: in any loop, or once it gets a slot.
+static void tie_sub_agents(const TraceDocument *document, size_t count) {
+    const FileRow *parent = NULL;
+    for (FileRow *each = document->rows; each < document->rows + count; each++) {
+        TraceRow *row = &each->row;
+        if (!row->session && row->input_tokens && row->output_tokens)
+            parent = each;
+        if (!row->session || !parent || each->time < parent->time ||
+            each->time - parent->time > TICKS_LAST)
+            continue;
+        const Ticks offset = (Ticks)(each->time - parent->time);
+        each->time = parent->time;
+        row->logged_after = LESSER(row->logged_after, TICKS_LAST) + offset;
+        row->forks = !row->follows;
+        row->think = row->forks ? offset : row->think;
+        row->follows = true;
+    }
+}
+
 static void finish_rows(Session *session) {
     TraceDocument *document = session->document;
+    tie_sub_agents(document, session->count);
     const uint64_t scope = document_id(document);
     session->blocks.scope = session->ids_are_global ? 0 : scope;
     if (document->workload->trace_block_tokens != FIELD_UNSET)

@@ -1,0 +1,104 @@
+#include "traces/read/guess.h"
+
+#include "base/input/column_name.h"
+#include "base/text.h"
+#include "traces/time/unit.h"
+
+#include <math.h>
+#include <string.h>
+
+#define COUNT_WORDS "tokens token toks tok usage count counts n "
+#define INPUT_WORDS "input inputs prompt in evaluated prefill "
+#define OUTPUT_WORDS                                                                               \
+    "output outputs completion completions out candidates generated generation predicted "         \
+    "response decode eval "
+#define CACHE_WORDS "cache cached "
+// Money, times, settings, and the shares of a count that make no difference here.
+#define OTHER_WORDS                                                                                \
+    "cost costs price prices spend usd ms ns us sec seconds duration time latency rate per ratio " \
+    "percent max maximum min limit budget remaining avg mean audio image images video id ids "     \
+    "logprobs accepted rejected tool tools ephemeral first retry message messages char chars "     \
+    "word words bytes cumulative draft parameters params"
+
+static const char *last_key(const char *name) {
+    const char *dot = strrchr(name, '.');
+    return dot ? dot + 1 : name;
+}
+
+static Role direction_of(const char *name) {
+    if (column_name_has(name, INPUT_WORDS))
+        return ROLE_INPUT;
+    return column_name_has(name, OUTPUT_WORDS) ? ROLE_OUTPUT : ROLE_COUNT;
+}
+
+static Role count_role(const char *name) {
+    const char *key = last_key(name);
+    if (!column_name_has(name, COUNT_WORDS) || column_name_has(name, OTHER_WORDS) ||
+        column_name_has(key, "text miss"))
+        return ROLE_COUNT;
+    if (column_name_has(name, CACHE_WORDS) && !column_name_has(key, "no non"))
+        return column_name_has(name, "write writes written creation created") ? ROLE_CACHE_WRITE
+                                                                              : ROLE_CACHED;
+    if (column_name_has(key, "reasoning thoughts thought thinking"))
+        return ROLE_REASONING;
+    if (direction_of(key) != ROLE_COUNT)
+        return direction_of(key);
+    if (column_name_has(key, "total") && column_name_has_only(key, COUNT_WORDS "total llm num"))
+        return ROLE_TOTAL;
+    // As in "input.tokens" and "input_tokens.value".
+    return column_name_has_only(key, "tokens value count") && key != name &&
+                   !column_name_has(name, "usage")
+               ? direction_of(name)
+               : ROLE_COUNT;
+}
+
+// The shortest name is the plainest, and a call's own usage beats a running total's.
+RoleGuess guess_count_role(const char *name) {
+    const int totals_above =
+        column_name_count(name, "total") - column_name_count(last_key(name), "total");
+    return (RoleGuess){count_role(name), column_name_count(name, NULL) + totals_above};
+}
+
+RoleGuess guess_time_role(const char *name, const char *sample) {
+    enum { UNNAMED = 100 };
+    const bool is_number = !isnan(time_bare_number(sample));
+    const bool names_start =
+        column_name_has(name, "arrival arrived start started begin sent send submit "
+                              "submitted received created enqueued issued");
+    const bool names_time =
+        column_name_has(name, "timestamp time ts at epoch unix offset date datetime") ||
+        column_name_time_unit(name);
+    const bool is_time = time_is_plain(sample) ? !is_number || names_time || names_start
+                                               : is_number && ((names_start && names_time) ||
+                                                               column_name_has(name, "timestamp"));
+    if (!is_time ||
+        column_name_has(name,
+                        "first completion updated modified expires expiry deadline delay key user"))
+        return (RoleGuess){ROLE_COUNT, 0};
+    const bool is_end = column_name_has(name, "end ended finish finished completed done stop");
+    return (RoleGuess){is_end ? ROLE_END : ROLE_ARRIVAL,
+                       column_name_count(name, NULL) + (names_start ? 1 : UNNAMED)};
+}
+
+bool guess_is_prompt_text(const char *name, const char *sample) {
+    return *sample && isnan(time_bare_number(sample)) &&
+           column_name_has(last_key(name), "text texts input prompt prompts messages") &&
+           !column_name_has(name, COUNT_WORDS OUTPUT_WORDS "id length len");
+}
+
+bool names_say_inside(const char *part) {
+    return last_key(part) != part && column_name_has(part, "tokens token") &&
+           column_name_has(part, "details");
+}
+
+// Anthropic's and Bedrock's input is what the cache did not touch, llama.cpp's prompt_n is what it
+// computed, and Gemini's candidates are without its thoughts.
+bool names_say_apart(const char *part, const char *whole) {
+    const bool is_cache_traffic = column_name_has(part, "read write creation") &&
+                                  !text_mentions(part, "gen_ai"); // OpenTelemetry's is inside
+    return !names_say_inside(part) &&
+           ((is_cache_traffic && column_name_has(last_key(whole), "input")) ||
+            (column_name_has(part, CACHE_WORDS) &&
+             column_name_has(last_key(whole), "n uncached")) ||
+            column_name_has(part, "thoughts"));
+}

@@ -1,0 +1,21 @@
+// What a column holds, going by the words of its name, for logs whose names are not listed.
+#pragma once
+
+#include "traces/read/format.h"
+
+typedef struct {
+    Role role; // ROLE_COUNT for none
+    int rank;  // from 1; of two columns with one role, the lower is the better
+} RoleGuess;
+
+// One of the counts of a usage object. `name` is a column's, or a dotted JSON path.
+RoleGuess guess_count_role(const char *name);
+// ROLE_ARRIVAL or ROLE_END. `sample` is one of the column's values.
+RoleGuess guess_time_role(const char *name, const char *sample);
+// Whether the column holds a prompt itself, and not its length.
+bool guess_is_prompt_text(const char *name, const char *sample);
+
+// Whether the names alone say that a part is counted apart from the input or output that it belongs
+// to, or inside it.
+bool names_say_apart(const char *part, const char *whole);
+bool names_say_inside(const char *part);
