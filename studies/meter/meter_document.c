@@ -103,7 +103,9 @@ static void add_trust(const Metering *metering, Document *document) {
                  " Sampling adds a standard error of about %s%%, unless the load beats in time "
                  "with the polls.",
                  number_rounded(100 * total->error_j / total->energy_j, 1).chars);
-    if (log->is_of_gpus)
+    if (text_equal(log->format, "rocm-smi"))
+        text_add(&text, " Hosts and cooling are not in it.");
+    else if (log->is_of_gpus)
         text_add(&text,
                  " NVIDIA's sensor is good to about 5%%, and %s, so true peaks may be higher. "
                  "Hosts and cooling are not in it.",

@@ -146,7 +146,9 @@ Test(formats, what_is_not_a_list_of_requests_is_refused_with_the_reason) {
         {"[]", "no requests"},
         {"{\"ts\":1,\"in\":1,\"out\":1}\n{\"ts\":2,\"in\":1,\"ou",
          "trace:2: a string is never closed"},
-        {"{\"ts\":1,\"in\":1,\"out\":1}\n{\"ts\":2,\"in\":1}", "trace:2: out: the value is empty"},
+        {"{\"ts\":1,\"in\":1,\"out\":1}\n{\"ts\":2,\"out\":1}", "trace:2: in: the value is empty"},
+        {"arrival_s,input_tokens,output_tokens\n0,1,1\n1,1,\n",
+         "trace:3: output_tokens: the value is empty"},
         {"ts,in,out\n0,100000001,1\n", "above the limit of 100,000,000"},
         {"arrival_s,input_tokens,output_tokens\n0,1,1\n5e7,1,1\n",
          "trace:3: arrival_s: more than 500 days"},
@@ -158,7 +160,8 @@ Test(formats, what_is_not_a_list_of_requests_is_refused_with_the_reason) {
         {"hour,requests,input_tokens,output_tokens\n0,5,9,9\n", "its column 'requests'"},
         {"{\"benchmarks\":[{\"metrics\":{\"request_totals\":{\"successful\":2}}}]}", "lists none"},
         {"ts,in,out\n23:59:59,1,1\n00:00:01,1,1\n", "pass midnight"},
-        {"ts,in,out,cached_tokens\n0,5,1,6\n", "more than the prompt's 5"},
+        {"arrival_s,input_tokens,output_tokens,cached_tokens\n0,5,1,6\n",
+         "more than the prompt's 5"},
         {"\n{\"timestamp\":0,\"input_length\":20,\"output_length\":1,\"hash_ids\":[1,2]}",
          "trace:2: hash_ids: 2 hash ids for a prompt of 20 tokens, but the block size is 512"},
     };
@@ -241,15 +244,10 @@ Test(formats, blis_resets_pauses_and_server_counts_are_followed) {
 }
 
 Test(formats, a_status_is_judged_by_its_words) {
-    static const char *const bad[] = {"Internal Server Error",
-                                      "client_cancelled",
-                                      "TIMEOUT",
-                                      "timed out",
-                                      "503",
-                                      "no",
-                                      "FALSE",
-                                      "incomplete"};
-    static const char *const good[] = {"normal", "timely", "200", "OK", "no error", "success"};
+    static const char *const bad[] = {
+        "Internal Server Error", "client_cancelled", "TIMEOUT", "timed out", "503", "no", "FALSE"};
+    static const char *const good[] = {"normal",   "timely",  "200",       "OK",
+                                       "no error", "success", "incomplete"};
     for (size_t i = 0; i < COUNT_OF(bad) + COUNT_OF(good); i++) {
         const char *status = i < COUNT_OF(bad) ? bad[i] : good[i - COUNT_OF(bad)];
         const char *log = keep(text_format("ts,in,out,status\n0,1,1,ok\n1,1,1,%s\n", status));
@@ -270,8 +268,8 @@ Test(formats, what_a_log_leaves_out_gets_a_note) {
                  "\"successful\":[{\"start_time\":1,\"prompt_tokens\":1,\"output_tokens\":1}]}}]}"))
             .notes,
         "only 1 of the 3 requests");
-    const char *log = "{\"ts\":0,\"usage\":{\"input_tokens\":5,\"cache_read_input_tokens\":90,"
-                      "\"output_tokens\":2}}";
+    const char *log = "{\"timestamp\":0,\"input_length\":5,\"output_length\":2,\"usage\":{\"cache_"
+                      "read_input_tokens\":90}}";
     const char *cure =
         "prefix_tokens=usage.cache_read_input_tokens cached=usage.cache_read_input_tokens";
     assert_contains(PLAY(TRACE(log)).notes, cure);
@@ -303,4 +301,25 @@ Test(formats, llmservingsim_agents_wait_for_their_tools) {
     cr_assert_eq(common_tokens(&played.requests[0], &played.requests[2]), 110);
     assert_contains(REFUSAL(TRACE("{\"arrival_time_ns\":0,\"sub_requests\":[{\"input_toks\":1}]}")),
                     "trace:1: a request lacks output_toks");
+}
+
+// The parent takes 2 s over each turn, so its second comes at 9 s, and it ends at 11 s.
+Test(formats, a_sub_agent_starts_after_its_parent_in_every_loop_and_once_converted) {
+    const char *path = scratch_file(
+        "a.json", "{\"requests\":[{\"t\":0,\"in\":9,\"out\":1},{\"t\":4,\"requests\":["
+                  "{\"t\":1,\"in\":3,\"out\":1},{\"t\":2,\"in\":4,\"out\":1,\"think_time\":1}]},"
+                  "{\"t\":50,\"in\":5,\"out\":1,\"think_time\":7}]}");
+    cr_assert_eq(shell("fleetwatt trace convert a.json >a.csv").status, 0);
+    for (int i = 0; i < 2; i++, path = scratch_path("a.csv"))
+        assert_rows(
+            PLAY(.trace = path, .settings = "loops = 2\nmax_concurrency = 1", .service_s = 2),
+            "0 9 1; 5 3 1; 8 4 1; 9 5 1; 11 9 1; 16 3 1; 19 4 1; 20 5 1");
+}
+
+Test(formats, columns_that_only_sound_like_counts_are_left_alone) {
+    const Played played = PLAY(
+        TRACE("time_s,input_tokens,output_tokens,kv_cache_tokens,gpu_cache_usage,cache_hit_count,"
+              "max_reasoning_tokens,cached_tokens_pct,total_time_ms\n0,100,10,900,1,3,50,40,77\n"));
+    assert_rows(played, "0 100 10");
+    cr_assert(!played.requests[0].cached_tokens && !*played.notes, "%s", played.notes);
 }

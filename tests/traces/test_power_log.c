@@ -1,4 +1,5 @@
 #include "base/memory.h"
+#include "base/random.h"
 #include "tests/support/support.h"
 #include "traces/power/measure.h"
 
@@ -242,4 +243,25 @@ Test(power_log, appended_instant_queries_make_a_log) {
     assert_near(
         read_log(ANSWER("[1762551797,\"100\"]") ANSWER("[1762551799,\"300\"]")).total.energy_j, 400,
         1e-12);
+}
+
+// A counter that rises by 50 to 150 J a second, in which one reading in ten is low or zero.
+Test(power_log, a_counter_that_misreads_at_random_still_gives_its_last_less_its_first) {
+    for (uint64_t seed = 1; seed <= 30; seed++) {
+        Text log = {0};
+        text_add(&log, "time_s,energy_J\n");
+        const uint64_t first_j = seed % 2 ? 1000 : 23000000;
+        uint64_t joules = first_j;
+        for (uint64_t second = 0; second < 60; second++) {
+            const uint64_t bits = random_mix(100 * seed + second);
+            joules += second ? 50 + bits % 101 : 0;
+            const bool misreads = second % 59 && (bits >> 20) % 10 == 0;
+            text_add(&log, "%d,%d\n", (int)second,
+                     (int)(misreads ? (bits >> 40) % 2 * 180 : joules));
+        }
+        const PowerMeasure total = read_log(text_chars(&log)).total;
+        cr_assert(!total.resets, "%s", text_chars(&log));
+        assert_near(total.energy_j, (double)(joules - first_j), 1e-9);
+        text_free(&log);
+    }
 }

@@ -160,11 +160,12 @@ static bool may_guess_count(const ColumnSearch *search, Role role) {
            !*search->workload->trace_columns.roles[role].name;
 }
 
-// A usual name gives way if it holds no number: "input" may be the prompt itself.
+// A usual name of one word gives way if it holds no number: "input" may be the prompt itself.
 static void bind_guess(const ColumnSearch *search, Role role) {
     const RecordColumn *columns = search->records->columns;
     const int bound = search->binding->roles[role].column;
-    if (bound != NO_COLUMN && is_digit(*columns[bound].sample))
+    if (bound != NO_COLUMN &&
+        (is_digit(*columns[bound].sample) || column_name_count(columns[bound].name, NULL) > 1))
         return;
     int best = NO_COLUMN, best_rank = 0;
     for (int i = 0; (size_t)i < search->records->column_count; i++) {
@@ -172,7 +173,7 @@ static void bind_guess(const ColumnSearch *search, Role role) {
                                     ? guess_count_role(columns[i].name)
                                     : guess_time_role(columns[i].name, columns[i].sample);
         const bool may_fit =
-            !is_count_role(role) || !*columns[i].sample || is_digit(*columns[i].sample);
+            !is_count_role(role) || !*columns[i].sample || guess_is_count(columns[i].sample);
         if (guess.role == role && may_fit && (i == bound || !is_taken(search->binding, i)) &&
             (best == NO_COLUMN || guess.rank < best_rank)) {
             best = i;

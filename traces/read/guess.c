@@ -6,19 +6,24 @@
 
 #include <math.h>
 #include <string.h>
+#include <strings.h>
 
-#define COUNT_WORDS "tokens token toks tok usage count counts n "
+#define TOKEN_WORDS "tokens token toks tok "
+#define COUNT_WORDS TOKEN_WORDS "usage count counts n "
 #define INPUT_WORDS "input inputs prompt in evaluated prefill "
 #define OUTPUT_WORDS                                                                               \
-    "output outputs completion completions out candidates generated generation predicted "         \
-    "response decode eval "
+    "output outputs completion completions out candidates generated predicted response decode "    \
+    "eval "
 #define CACHE_WORDS "cache cached "
+
 // Money, times, settings, and the shares of a count that make no difference here.
-#define OTHER_WORDS                                                                                \
-    "cost costs price prices spend usd ms ns us sec seconds duration time latency rate per ratio " \
-    "percent max maximum min limit budget remaining avg mean audio image images video id ids "     \
-    "logprobs accepted rejected tool tools ephemeral first retry message messages char chars "     \
-    "word words bytes cumulative draft parameters params"
+static const char other_words[] =
+    "cost costs price prices spend usd ms ns us sec second seconds duration time latency rate per "
+    "ratio "
+    "percent pct fraction max maximum min limit budget remaining capacity kv queries avg mean "
+    "audio "
+    "image images video id ids logprobs accepted rejected tool tools ephemeral first char chars "
+    "bytes cumulative draft parameters params";
 
 static const char *last_key(const char *name) {
     const char *dot = strrchr(name, '.');
@@ -31,10 +36,18 @@ static Role direction_of(const char *name) {
     return column_name_has(name, OUTPUT_WORDS) ? ROLE_OUTPUT : ROLE_COUNT;
 }
 
+// "usage.input" and "eval_count" do, where "cache_usage" and "retry_count" do not.
+static bool counts_tokens(const char *name) {
+    return column_name_has(name, TOKEN_WORDS "n") ||
+           strncasecmp(name, "usage", strlen("usage")) == 0 ||
+           column_name_count(name, "usage") > column_name_count(last_key(name), "usage") ||
+           column_name_count(name, "eval count") == 2;
+}
+
 static Role count_role(const char *name) {
     const char *key = last_key(name);
-    if (!column_name_has(name, COUNT_WORDS) || column_name_has(name, OTHER_WORDS) ||
-        column_name_has(key, "text miss"))
+    if (!counts_tokens(name) || column_name_has(name, other_words) ||
+        column_name_has(key, "text miss message messages"))
         return ROLE_COUNT;
     if (column_name_has(name, CACHE_WORDS) && !column_name_has(key, "no non"))
         return column_name_has(name, "write writes written creation created") ? ROLE_CACHE_WRITE
@@ -57,6 +70,11 @@ RoleGuess guess_count_role(const char *name) {
     const int totals_above =
         column_name_count(name, "total") - column_name_count(last_key(name), "total");
     return (RoleGuess){count_role(name), column_name_count(name, NULL) + totals_above};
+}
+
+bool guess_is_count(const char *sample) {
+    const double number = time_bare_number(sample);
+    return number >= 0 && number == floor(number);
 }
 
 RoleGuess guess_time_role(const char *name, const char *sample) {

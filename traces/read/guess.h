@@ -10,6 +10,8 @@ typedef struct {
 
 // One of the counts of a usage object. `name` is a column's, or a dotted JSON path.
 RoleGuess guess_count_role(const char *name);
+// Whether a value could be such a count.
+bool guess_is_count(const char *sample);
 // ROLE_ARRIVAL or ROLE_END. `sample` is one of the column's values.
 RoleGuess guess_time_role(const char *name, const char *sample);
 // Whether the column holds a prompt itself, and not its length.

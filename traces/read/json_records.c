@@ -117,7 +117,7 @@ static void offer_value(JsonRecords *records, Selected *selected, const char *ke
     text_clear(&records->value);
     json_scan_value(&records->scanner, &records->value);
     const char *value = text_chars(&records->value);
-    if (rank && !is_digit(*value))
+    if (rank && !guess_is_count(value))
         return;
     rank += value_is_missing(value) ? BLANK : text_equal(value, "0") ? ZERO : 0;
     if (selected->filled_by && rank >= selected->rank)

@@ -31,8 +31,7 @@ bool table_read_tokens(TraceTable *table, Role role, int32_t *tokens, Error *err
                                      error))
         return false;
     *tokens = (int32_t)LESSER(count, MOST_REQUEST_TOKENS);
-    return role == ROLE_TOTAL || check_token_limit(count, error) ||
-           fail_at_role(table, role, error);
+    return check_token_limit(count, error) || fail_at_role(table, role, error);
 }
 
 void table_tally(const TraceTable *table, RowTally *tally) {
@@ -108,9 +107,9 @@ static bool judge_row(TraceTable *table, const TraceRow *row, RowUsage *usage, E
             judge_part(table, row, part, usage);
         }
     }
-    if (has_cell_for(table, ROLE_TOTAL) &&
-        !table_read_tokens(table, ROLE_TOTAL, &usage->total, error))
-        return false;
+    Error unused; // a total is only a check
+    if (has_cell_for(table, ROLE_TOTAL))
+        table_read_tokens(table, ROLE_TOTAL, &usage->total, &unused);
     usage->counted += (int64_t)row->input_tokens + row->output_tokens;
     usage->is_odd = usage->total && !follow_total(table, usage);
     return true;
