@@ -27,7 +27,7 @@ objects_of = $(patsubst %.c,$(BUILD)/%.o,$(1))
 LIBRARY_SOURCES := $(call sources_in,$(filter-out cli,$(LAYERS)))
 CLI_SOURCES := $(call sources_in,cli)
 TEST_SOURCES := $(call sources_in,$(wildcard $(addprefix tests/,$(LAYERS) end_to_end support)))
-DATA_FILES := $(sort $(shell find $(LAYERS) -name '*.ini'))
+DATA_FILES := $(sort $(shell find $(LAYERS) -name '*.ini' -o -name '*.css' -o -name '*.js'))
 LIBRARY_OBJECTS := $(call objects_of,$(LIBRARY_SOURCES)) $(BUILD)/gen/embedded_files.o
 GENERATED := $(BUILD)/gen/policies.inc $(BUILD)/gen/commands.inc $(BUILD)/gen/version.inc
 

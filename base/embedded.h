@@ -1,9 +1,9 @@
-// Every .ini file in the source folders, built into the binary by tools/embed.sh.
+// Every .ini, .css and .js file in the source folders, built into the binary by tools/embed.sh.
 #pragma once
 
 typedef struct {
     const char *folder; // "models/catalog/gpus"
-    const char *name;   // "h100-sxm"
+    const char *name;   // "h100-sxm"; only .ini is left off
     const char *path;
     const char *content;
 } EmbeddedFile;

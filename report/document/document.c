@@ -24,7 +24,7 @@ Block *document_add(Document *document, BlockKind kind, const char *format, ...)
     Text text = {0};
     TEXT_ADD_ARGUMENTS(&text, format);
     Block *block = NEW(Block, 1);
-    *block = (Block){.kind = kind, .text = text_take(&text)};
+    *block = (Block){.kind = kind, .text = text_take(&text), .is_page_only = kind == BLOCK_EXPLORER};
     return *APPEND(document->blocks, document->block_count) = block;
 }
 
@@ -47,11 +47,36 @@ void document_add_fact(Document *document, const char *name, const char *format,
     text_free(&text);
 }
 
+Control *explorer_add_control(Explorer *explorer, ControlKind kind, const char *label) {
+    Control *control = APPEND(explorer->controls, explorer->control_count);
+    *control = (Control){.kind = kind, .label = memory_copy_text(label)};
+    return control;
+}
+
+Document *explorer_add_view(Explorer *explorer) {
+    return *APPEND(explorer->views, explorer->view_count) = NEW(Document, 1);
+}
+
+static void explorer_free(Explorer *explorer) {
+    for (size_t i = 0; i < explorer->control_count; i++) {
+        free(explorer->controls[i].label);
+        notes_free(&explorer->controls[i].options);
+    }
+    for (size_t i = 0; i < explorer->view_count; i++) {
+        document_free(explorer->views[i]);
+        free(explorer->views[i]);
+    }
+    free(explorer->controls);
+    free(explorer->views);
+}
+
 void document_free(Document *document) {
     for (size_t i = 0; i < document->block_count; i++) {
         Block *block = document->blocks[i];
         table_free(&block->table);
         chart_free(&block->chart);
+        explorer_free(&block->explorer);
+        free(block->link);
         free(block->text);
         free(block);
     }

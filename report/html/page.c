@@ -2,8 +2,9 @@
 
 #include "base/memory.h"
 #include "report/document/json.h"
+#include "report/html/assets.h"
+#include "report/html/controls.h"
 #include "report/html/markup.h"
-#include "report/html/style.h"
 #include "report/html/svg.h"
 
 #include <math.h>
@@ -17,10 +18,10 @@ static void write_head(const Document *document, FILE *stream) {
     fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
           "<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\n"
           "<meta http-equiv=\"Content-Security-Policy\" "
-          "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n",
+          "content=\"default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n",
           stream);
     markup_element("title", "", document->title ? document->title : "fleetwatt", stream);
-    fprintf(stream, "<style>\n%s%s</style>\n</head>\n", chart_style, page_style);
+    fprintf(stream, "<style>\n%s%s</style>\n</head>\n", asset("chart.css"), asset("page.css"));
 }
 
 static void write_cell(const Cell *cell, bool is_numeric, FILE *stream) {
@@ -33,10 +34,11 @@ static void write_cell(const Cell *cell, bool is_numeric, FILE *stream) {
     fputs("</td>", stream);
 }
 
-static void write_table(const Table *table, FILE *stream) {
+static void write_table(const Block *block, FILE *stream) {
+    const Table *table = &block->table;
     bool *is_numeric = NEW(bool, table->column_count);
-    const bool is_long = table_row_count(table) > MOST_ROWS_UNSCROLLED;
-    fprintf(stream, "<div class=\"table%s\"><table>\n<thead><tr>", is_long ? " long" : "");
+    const bool is_long = table_row_count(table) > MOST_ROWS_UNSCROLLED && block->role != ROLE_READOUT;
+    fprintf(stream, "<div class=\"table%s\"><table>\n<thead><tr>", block->role == ROLE_READOUT ? " readout" : is_long ? " long" : "");
     for (size_t column = 0; column < table->column_count; column++) {
         is_numeric[column] = table_column_is_numeric(table, column);
         fputs(is_numeric[column] ? "<th class=\"number\">" : "<th>", stream);
@@ -81,17 +83,68 @@ static void write_figure(const Block *block, FILE *stream) {
     fputs("</figure>\n", stream);
 }
 
-static void write_block(const Block *block, FILE *stream) {
+static void write_paragraph(const Block *block, FILE *stream) {
+    if (block->link) {
+        fputs("<a class=\"link\" href=\"", stream);
+        markup_write(block->link, stream);
+        fputs("\">", stream);
+        markup_write(block->text, stream);
+        fputs("</a>\n", stream);
+    } else if (block->role == ROLE_SOLUTION) {
+        fputs("<details><summary>Show the working</summary>", stream);
+        markup_element("p", "", block->text, stream);
+        fputs("</details>\n", stream);
+    } else {
+        markup_element("p", block->role == ROLE_ASIDE ? "class=\"aside\"" : block->role == ROLE_EXERCISE ? "class=\"exercise\"" : "", block->text, stream);
+    }
+}
+
+static bool is_guess(const Block *block) {
+    return block->kind == BLOCK_EXPLORER && block->explorer.controls[0].kind == CONTROL_GUESS;
+}
+
+static size_t first_view(const Explorer *explorer) {
+    size_t view = 0;
+    for (size_t i = 0; i < explorer->control_count; i++)
+        if (explorer->controls[i].kind != CONTROL_CURSOR)
+            view = view * explorer->controls[i].options.count + explorer->controls[i].start;
+    return view;
+}
+
+static void write_block(const Block *block, size_t number, FILE *stream);
+
+static void write_explorer(const Block *block, size_t number, FILE *stream) {
+    const Explorer *explorer = &block->explorer;
+    fprintf(stream, "<section class=\"explorer%s\">\n", is_guess(block) ? " guess" : "");
+    markup_element("h2", "", block->text, stream);
+    controls_write(explorer, number, stream);
+    for (size_t i = 0; i < explorer->view_count; i++) {
+        const Document *view = explorer->views[i];
+        fprintf(stream, "<div class=\"view\"%s>\n", i == first_view(explorer) ? "" : " hidden");
+        for (size_t at = 0; at < view->block_count; at++)
+            write_block(view->blocks[at], number, stream);
+        for (size_t at = 0; at < view->remarks.count; at++)
+            markup_element("p", "class=\"aside\"", view->remarks.items[at], stream);
+        fputs("</div>\n", stream);
+    }
+    fputs("</section>\n", stream);
+}
+
+// `number` is the block's place in the document.
+static void write_block(const Block *block, size_t number, FILE *stream) {
     switch (block->kind) {
     case BLOCK_PARAGRAPH:
-        markup_element("p", "", block->text, stream);
+        write_paragraph(block, stream);
+        break;
+    case BLOCK_EXPLORER:
+        write_explorer(block, number, stream);
         break;
     case BLOCK_CODE:
         write_code(block->text, stream);
         break;
     case BLOCK_TABLE:
         markup_element("h2", "", block->text, stream);
-        write_table(&block->table, stream);
+        write_table(block, stream);
         break;
     case BLOCK_CHART:
         write_figure(block, stream);
@@ -122,12 +175,19 @@ void html_write_document(const Document *document, FILE *stream) {
     fputs("<body>\n<main>\n", stream);
     svg_write_shapes(stream);
     markup_element("h1", "", document->title, stream);
-    markup_element("p", "class=\"answer\"", document->answer, stream);
-    write_notes(&document->remarks, stream);
     for (size_t i = 0; i < document->block_count; i++)
-        write_block(document->blocks[i], stream);
+        if (is_guess(document->blocks[i]))
+            write_block(document->blocks[i], i, stream);
+    markup_element("p", "class=\"answer\"", document->answer, stream);
+    if (!document->has_late_remarks)
+        write_notes(&document->remarks, stream);
+    for (size_t i = 0; i < document->block_count; i++)
+        if (!is_guess(document->blocks[i]))
+            write_block(document->blocks[i], i, stream);
+    if (document->has_late_remarks)
+        write_notes(&document->remarks, stream);
     write_notes(&document->warnings, stream);
     write_audit(&document->audit, stream);
-    fprintf(stream, "<footer>Made by fleetwatt %s</footer>\n</main>\n</body>\n</html>\n",
-            program_version().chars);
+    fprintf(stream, "<footer>Made by fleetwatt %s</footer>\n</main>\n", program_version().chars);
+    fprintf(stream, "<script>\n%s%s</script>\n</body>\n</html>\n", asset("charts.js"), asset("controls.js"));
 }

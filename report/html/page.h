@@ -1,4 +1,5 @@
-// A document as one page that needs no script, no network and no other file.
+// A document as one page that needs no network and no other file. Its script adds controls, and
+// every figure shows without it.
 #pragma once
 
 #include "report/document/document.h"

@@ -134,17 +134,18 @@ static void write_rule(Labels *labels, const Rule *rule) {
     write_label(labels, rule->label, x, y, false);
 }
 
-static void write_mark(Labels *labels, const Point *point) {
+static void write_mark(Labels *labels, size_t series, const Point *point) {
     const double x = percent_across(labels->plot, point->x),
                  y = pixels_down(labels->plot, point->y);
     if (isnan(x + y))
         return;
     fprintf(labels->plot->stream,
-            "<circle class=\"mark\" cx=\"%.2f%%\" cy=\"%.1f\" r=\"8\" data-x=\"%.9g\" "
+            "<g data-series=\"%zu\"><circle class=\"mark\" cx=\"%.2f%%\" cy=\"%.1f\" r=\"8\" data-x=\"%.9g\" "
             "data-y=\"%.9g\"/>",
-            x, y, point->x, point->y);
+            series, x, y, point->x, point->y);
     if (point->label)
         write_label(labels, point->label, x, y, true);
+    fputs("</g>", labels->plot->stream);
 }
 
 void plot_write_annotations(const SvgPlot *plot) {
@@ -155,6 +156,6 @@ void plot_write_annotations(const SvgPlot *plot) {
     for (size_t i = 0; i < chart->series_count; i++)
         for (size_t at = 0; at < chart->series[i].count; at++)
             if (chart->series[i].points[at].is_marked)
-                write_mark(&labels, &chart->series[i].points[at]);
+                write_mark(&labels, i, &chart->series[i].points[at]);
     free(labels.placed);
 }

@@ -3,17 +3,16 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "report/html/markup.h"
-#include "report/html/style.h"
+#include "report/html/assets.h"
 #include "report/html/svg_plot.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 enum { X_TICKS = 6, Y_TICKS = 6 };
+enum { SERIES_STYLES = 7 }; // .s0 to .s6 in assets/chart.css
 // A line of more points than the first shows none of them, and at most the second answer to hover.
 enum { MOST_MARKERS_ON_LINE = 40, MOST_HOVERS_ON_LINE = 256 };
-// A chart of more points has tooltips only, which halves its size.
-enum { MOST_READOUTS = 1000 };
 
 static const char *const shapes[] = {"M-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0", "M-3.5-3.5h7v7h-7z",
                                      "M0-5L4.6 3.6H-4.6z", "M0-5L5 0L0 5L-5 0z",
@@ -118,8 +117,6 @@ static void write_point(const SvgPlot *plot, size_t index, const Point *point, b
                             chart->x.label, x.chars, chart->y.label, y.chars);
     markup_element("title", "", tip, stream);
     free(tip);
-    if (plot->has_readouts)
-        fprintf(stream, "<text x=\"100%%\" y=\"-10\">%s at %s</text>", y.chars, x.chars);
     fputs("</g>", stream);
 }
 
@@ -151,7 +148,7 @@ static void write_points(const SvgPlot *plot, size_t index) {
 
 static void write_series(const SvgPlot *plot, size_t index) {
     const Series *series = &plot->chart->series[index];
-    fprintf(plot->stream, "<g class=\"series s%zu\" data-name=\"", index % SERIES_STYLES);
+    fprintf(plot->stream, "<g class=\"series s%zu\" data-series=\"%zu\" data-name=\"", index % SERIES_STYLES, index);
     markup_write(series->name, plot->stream);
     fputs("\">", plot->stream);
     write_band(plot, series);
@@ -164,10 +161,6 @@ static void write_series(const SvgPlot *plot, size_t index) {
 static void write_contents(const Chart *chart, FILE *stream) {
     SvgPlot plot = {chart, scale_of_x(chart, X_TICKS), scale_of_y(chart, Y_TICKS),
                     .stream = stream};
-    size_t hovers = 0;
-    for (size_t i = 0; i < chart->series_count; i++)
-        hovers += chart->series[i].count / hover_stride(chart, &chart->series[i]);
-    plot.has_readouts = hovers <= MOST_READOUTS;
     write_axes(&plot);
     for (size_t i = 0; i < chart->series_count; i++)
         write_series(&plot, i);
@@ -188,11 +181,11 @@ static void write_key(const Chart *chart, size_t index, FILE *stream) {
 static void write_legend(const Chart *chart, FILE *stream) {
     fputs("<ul class=\"legend\">", stream);
     for (size_t i = 0; i < chart->series_count; i++) {
-        fputs("<li><svg width=\"28\" height=\"12\" aria-hidden=\"true\">", stream);
+        fputs("<li><button disabled><svg width=\"28\" height=\"12\" aria-hidden=\"true\">", stream);
         write_key(chart, i, stream);
         fputs("</svg>", stream);
         markup_write(chart->series[i].name, stream);
-        fputs("</li>", stream);
+        fputs("</button></li>", stream);
     }
     fputs("</ul>\n", stream);
 }
@@ -224,7 +217,7 @@ void svg_write_image(const Chart *chart, const char *title, FILE *stream) {
           stream);
     markup_element("title", "", title, stream);
     fprintf(stream, "<style>%s</style>\n<rect width=\"760\" height=\"410\" rx=\"8\"/>",
-            chart_style);
+            asset("chart.css"));
     write_shape_definitions(stream);
     markup_element("text", "class=\"heading\" x=\"20\" y=\"30\"", title, stream);
     write_axis_label(&chart->y, "text", "x=\"20\" y=\"72\"", stream);

@@ -13,7 +13,6 @@ typedef struct {
     const Chart *chart;
     Scale x, y;
     FILE *stream;
-    bool has_readouts;
 } SvgPlot;
 
 // Each gives NaN where the scale cannot show the value.
