@@ -152,7 +152,7 @@ bool chart_is_empty(const Chart *chart) {
 }
 
 bool series_has_line(const Chart *chart, const Series *series) {
-    return chart->kind == CHART_LINES || series->is_joined;
+    return (chart->kind == CHART_LINES && !series->is_loose) || series->is_joined;
 }
 
 NumberText point_value_text(const Point *point) {

@@ -28,6 +28,7 @@ typedef struct {
 typedef struct {
     char *name;
     bool is_joined; // by a line, in a scatter chart: a front, or y = x
+    bool is_loose;  // not joined, in a chart of lines: measurements beside a curve
     Point *points;
     size_t count;
 } Series;

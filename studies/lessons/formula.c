@@ -71,6 +71,11 @@ static bool follow(const Scope *scope, const char *start, size_t length, json_t 
     char *copy = text_format("%.*s", (int)length, start), *path = copy;
     const char *name = strchr(path, ':') ? strsep(&path, ":") : NULL;
     const Experiment *experiment = NULL;
+    *json = name ? NULL : experiments_value(scope->experiments, path);
+    if (*json) {
+        free(copy);
+        return true;
+    }
     bool ok = find_experiment(scope, name, &experiment, error);
     *json = ok ? experiment->report : NULL;
     // A setting's key may itself hold a dot: settings.NAME.power_cap.
@@ -106,14 +111,37 @@ static double read_reference(Parser *parser) {
 
 static double read_formula(Parser *parser);
 
+// Two significant digits, for a load that reads well.
+static double tidy(double value) {
+    const double unit = pow(10, 1 - floor(log10(fabs(value))));
+    return value == 0 ? 0 : unit >= 1 ? round(value * unit) / unit : round(value * unit) * round(1 / unit);
+}
+
+// Plain brackets are the last of these.
+typedef struct {
+    const char *opening;
+    double (*of_one)(double), (*of_two)(double, double);
+} Function;
+
+static const Function functions[] = {{"min(", .of_two = fmin}, {"max(", .of_two = fmax}, {"abs(", .of_one = fabs},
+    {"round(", .of_one = round}, {"floor(", .of_one = floor}, {"ceil(", .of_one = ceil}, {"tidy(", .of_one = tidy}, {.opening = "("}};
+
+static double read_arguments(Parser *parser, const Function *function) {
+    if (++parser->depth > DEEPEST_BRACKETS)
+        return fail_expecting(parser, "fewer brackets");
+    double value = read_formula(parser);
+    while (function->of_two && take(parser, ","))
+        value = function->of_two(value, read_formula(parser));
+    parser->depth--;
+    if (!take(parser, ")"))
+        return fail_expecting(parser, "')'");
+    return function->of_one ? function->of_one(value) : value;
+}
+
 static double read_factor(Parser *parser) {
-    if (take(parser, "(")) {
-        if (++parser->depth > DEEPEST_BRACKETS)
-            return fail_expecting(parser, "fewer brackets");
-        const double value = read_formula(parser);
-        parser->depth--;
-        return take(parser, ")") ? value : fail_expecting(parser, "')'");
-    }
+    for (size_t i = 0; i < COUNT_OF(functions); i++)
+        if (take(parser, functions[i].opening))
+            return read_arguments(parser, &functions[i]);
     if (!parser->failed && isalpha((unsigned char)*parser->at))
         return read_reference(parser);
     char *end = NULL;
@@ -148,14 +176,29 @@ static double read_sum(Parser *parser) {
 
 static double read_comparison(Parser *parser) {
     const double value = read_sum(parser);
+    if (take(parser, "<="))
+        return value <= read_sum(parser);
+    if (take(parser, ">="))
+        return value >= read_sum(parser);
     if (take(parser, "<"))
         return value < read_sum(parser);
     return take(parser, ">") ? value > read_sum(parser) : value;
 }
 
+static double read_condition(Parser *parser) {
+    for (double value = read_comparison(parser);;) {
+        if (take(parser, "and "))
+            value = read_comparison(parser) > 0 && value > 0;
+        else if (take(parser, "or "))
+            value = read_comparison(parser) > 0 || value > 0;
+        else
+            return value;
+    }
+}
+
 static double read_formula(Parser *parser) {
-    const double value = read_comparison(parser);
-    return !take(parser, "if ") || read_comparison(parser) > 0 ? value : NAN;
+    const double value = read_condition(parser);
+    return !take(parser, "if ") || read_condition(parser) > 0 ? value : NAN;
 }
 
 bool formula_value(const Scope *scope, const char *formula, double *value, Error *error) {

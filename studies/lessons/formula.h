@@ -1,10 +1,11 @@
 // Arithmetic on a lesson's results: "1 - best:energy.gpu.j / top:energy.gpu.j".
 //
-//   formula    = comparison ["if" comparison]      NaN unless the condition holds
-//   comparison = sum [("<" | ">") sum]             1 or 0
+//   formula    = condition ["if" condition]        NaN unless the second holds
+//   condition  = comparison {("and" | "or") comparison}      from left to right
+//   comparison = sum [("<" | "<=" | ">" | ">=") sum]         1 or 0
 //   sum        = product {("+" | "-") product}
 //   product    = factor {("*" | "/") factor}
-//   factor     = NUMBER | [RUN ":"] PATH | "(" formula ")"
+//   factor     = NUMBER | VALUE | [RUN ":"] PATH | FUNCTION "(" formulas ")" | "(" formula ")"
 //
 // A path leads into the run's JSON. Names may hold '-', so a minus needs a space before it.
 #pragma once

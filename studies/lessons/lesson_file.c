@@ -55,6 +55,10 @@ bool lesson_file_next(const IniFile *file, LessonSection *section) {
     return true;
 }
 
+bool section_fail(const LessonSection *section, Error *error) {
+    return FAIL_AT(error, "%s:%d: [%s]", section->path, section->line, section->kind);
+}
+
 const char *section_value(const LessonSection *section, const char *key) {
     for (const IniEntry *entry = section->entries; entry < section->end; entry++)
         if (text_equal(entry->key, key))

@@ -16,6 +16,8 @@ bool lesson_file_parse(IniFile *file, const char *path, const char *content, Err
 // Steps through the sections: for (LessonSection each = {0}; lesson_file_next(file, &each);) ...
 bool lesson_file_next(const IniFile *file, LessonSection *section);
 
+// Puts the section's place before the message, and gives false.
+bool section_fail(const LessonSection *section, Error *error);
 // NULL if the key is absent.
 const char *section_value(const LessonSection *section, const char *key);
 bool section_require(const LessonSection *section, const char *key, const char **value,

@@ -70,6 +70,23 @@ static bool add_line(const Drawing *drawing, const char *name, const char *value
     return ok && mark_line(drawing, scope.group, series, error);
 }
 
+// "points NAME = X Y, X Y": figures from elsewhere, such as measurements. No line joins them.
+static bool add_points(const Drawing *drawing, const char *name, const char *value, Error *error) {
+    Chart *chart = drawing->chart;
+    Series *series = chart_add_series(chart, name);
+    series->is_loose = true;
+    char *copy = memory_copy_text(value), *rest = copy;
+    bool ok = true;
+    for (char *pair = NULL; ok && (pair = list_next(&rest, ','));) {
+        Point *point = series_add(series, NAN, NAN);
+        ok = quantity_parse(list_next(&pair, ' '), UNIT_NONE, &point->x, error) &&
+             (pair || FAIL(error, "a point has one number; write X Y, X Y")) &&
+             quantity_parse(pair, UNIT_NONE, &point->y, error);
+    }
+    free(copy);
+    return ok;
+}
+
 // Over time. "power NAME = RUN" is a GPU's mean watts, and "nodes NAME = RUN" all nodes' kilowatts.
 static bool add_power(const Drawing *drawing, const char *name, const char *run, bool is_of_nodes,
                       Error *error) {
@@ -77,9 +94,9 @@ static bool add_power(const Drawing *drawing, const char *name, const char *run,
     if (!experiments_find(drawing->experiments, run, &experiment, error))
         return false;
     double gpus = 0, start_s = 0;
-    for (size_t i = 0; i < experiment->run.config.pool_count; i++)
-        gpus += (double)pool_gpus(&experiment->run.config.pools[i]);
-    const Timeline *timeline = experiment->run.results.site.timeline;
+    for (size_t i = 0; i < experiment->run->config.pool_count; i++)
+        gpus += (double)pool_gpus(&experiment->run->config.pools[i]);
+    const Timeline *timeline = experiment->run->results.site.timeline;
     Series *series = chart_add_series(drawing->chart, name);
     drawing->chart->x.has_zero = true;
     for (size_t i = 0; i < timeline->count; start_s += timeline->buckets[i++].seconds) {
@@ -117,7 +134,7 @@ static bool check_entry(const Drawing *drawing, const IniEntry *entry, Error *er
     const bool is_bar =
         entry_name(entry, "bar ") || entry_name(entry, "total ") || text_equal(entry->key, "each");
     const bool is_line =
-        entry_name(entry, "line ") || entry_name(entry, "power ") || entry_name(entry, "nodes ");
+        entry_name(entry, "line ") || entry_name(entry, "points ") || entry_name(entry, "power ") || entry_name(entry, "nodes ");
     if (has_bars ? is_line : is_bar)
         return FAIL(error, "this kind of chart cannot show it; change `kind`");
     if (!entry_name(entry, "mark "))
@@ -133,6 +150,8 @@ static bool add_entry(const Drawing *drawing, const IniEntry *entry, Error *erro
     const char *name = strchr(entry->key, ' ') ? strchr(entry->key, ' ') + 1 : "";
     if (entry_name(entry, "line "))
         return add_line(drawing, name, entry->value, error);
+    if (entry_name(entry, "points "))
+        return add_points(drawing, name, entry->value, error);
     if (entry_name(entry, "power ") || entry_name(entry, "nodes "))
         return add_power(drawing, name, entry->value, entry_name(entry, "nodes "), error);
     if (text_equal(entry->key, "each"))
@@ -162,7 +181,7 @@ static bool draw(const Drawing *drawing, Error *error) {
 bool step_chart(Lesson *lesson, const LessonSection *section, Error *error) {
     static const char *const keys[] = {
         "title", "kind",  "runs",   "x",      "x_label", "y_label", "log_x", "log_y", "from_zero",
-        "each",  "line ", "power ", "nodes ", "bar ",    "total ",  "mark ", "rule ", NULL};
+        "each",  "line ", "power ", "nodes ", "bar ",    "total ",  "mark ", "rule ", "points ", NULL};
     const char *x_label = section_value(section, "x_label"), *y_label = NULL;
     Text title = {0};
     bool ok = section_check_keys(section, keys, error) &&

@@ -1,7 +1,8 @@
-// [say], [try] and [table].
+// [let], [need], [say], [try] and [table].
 #include "studies/lessons/steps.h"
 
 #include "base/memory.h"
+#include "report/document/json.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -13,6 +14,32 @@ bool lesson_fill(const Lesson *lesson, const LessonSection *section, const char 
            template_fill(&(Scope){.experiments = &lesson->experiments}, template, text, NULL,
                          error) ||
            FAIL_AT(error, "%s", key);
+}
+
+bool step_let(Lesson *lesson, const LessonSection *section, Error *error) {
+    Experiments *experiments = &lesson->experiments;
+    experiments->values = experiments->values ? experiments->values : json_object();
+    for (const IniEntry *entry = section->entries; entry < section->end; entry++) {
+        double value = NAN;
+        if (!formula_value(&(Scope){.experiments = experiments}, entry->value, &value, error))
+            return FAIL_AT(error, "%s", entry->key);
+        json_put(experiments->values, entry->key, json_from_number(value));
+    }
+    return true;
+}
+
+bool step_need(Lesson *lesson, const LessonSection *section, Error *error) {
+    static const char *const keys[] = {"when", "otherwise", NULL};
+    const char *condition = NULL, *unused = NULL;
+    double holds = 0;
+    const bool ok = section_check_keys(section, keys, error) &&
+                    section_require(section, "when", &condition, error) &&
+                    section_require(section, "otherwise", &unused, error) &&
+                    formula_value(&(Scope){.experiments = &lesson->experiments}, condition, &holds, error) &&
+                    lesson_fill(lesson, section, "otherwise", &lesson->ending, error);
+    if (!ok || holds > 0)
+        text_clear(&lesson->ending);
+    return ok;
 }
 
 // Both wordings are filled in, so that a mistake in either shows on every card.
@@ -45,9 +72,11 @@ bool step_try(Lesson *lesson, const LessonSection *section, Error *error) {
                     lesson_fill(lesson, section, "command", &command, error);
     if (ok && text.length)
         document_add(lesson->document, BLOCK_PARAGRAPH, "%s", text.chars)->stands_apart = true;
+    if (lesson->added_cards && !text_starts_with(text_chars(&command), "learn"))
+        text_add(&command, " --tensor-parallel-size %ld", (long)lesson->added_cards);
     if (ok)
         document_add(lesson->document, BLOCK_CODE, "fleetwatt %s%s", text_chars(&command),
-                     lesson->options->flags);
+                     lesson->is_fixed ? "" : lesson->options->flags);
     text_free(&text);
     text_free(&command);
     return ok;
@@ -89,14 +118,16 @@ static bool add_row_for_each_run(const Lesson *lesson, const LessonSection *sect
 }
 
 bool step_table(Lesson *lesson, const LessonSection *section, Error *error) {
-    static const char *const keys[] = {"title", "columns", "runs", "each", "row ", NULL};
+    static const char *const keys[] = {"title", "columns", "runs", "each", "readout", "row ", NULL};
     const char *unused = NULL;
     Text title = {0}, columns = {0};
-    bool ok = section_check_keys(section, keys, error) &&
+    bool is_readout = false, ok = section_check_keys(section, keys, error) && section_switch(section, "readout", &is_readout, error) &&
               section_require(section, "columns", &unused, error) &&
               lesson_fill(lesson, section, "title", &title, error) &&
               lesson_fill(lesson, section, "columns", &columns, error);
-    Table *table = &document_add(lesson->document, BLOCK_TABLE, "%s", text_chars(&title))->table;
+    Block *block = document_add(lesson->document, BLOCK_TABLE, "%s", text_chars(&title));
+    block->role = is_readout ? ROLE_READOUT : ROLE_PLAIN;
+    Table *table = &block->table;
     char *rest = columns.chars;
     for (const char *column = NULL; (column = list_next(&rest, '|'));)
         table_add_column(table, "%s", column);

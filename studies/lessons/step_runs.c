@@ -2,7 +2,6 @@
 #include "studies/lessons/steps.h"
 
 #include "base/memory.h"
-#include "studies/run/run_data.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -15,61 +14,26 @@ typedef struct {
     const LessonSection *section;
     ExperimentGroup *group;
     Scenario base;
-    char *origin;
-    Error *errors; // by experiment; empty for one that ran
 } Plan;
-
-static bool set_one(const Plan *plan, Scenario *scenario, const char *key, const char *value,
-                    Error *error) {
-    return scenario_set(scenario, key, value, plan->origin, plan->section->path, error);
-}
-
-// Applies "KEY=VALUE KEY=VALUE", which may use the results of earlier runs.
-static bool set_all(const Plan *plan, Scenario *scenario, const char *settings, Error *error) {
-    Text filled = {0};
-    bool ok = template_fill(&(Scope){.experiments = &plan->lesson->experiments}, settings, &filled,
-                            NULL, error);
-    char *rest = filled.chars;
-    for (char *pair = NULL; ok && (pair = list_next(&rest, ' ')) && pair[0];) {
-        const char *key = strsep(&pair, "=");
-        ok = pair ? set_one(plan, scenario, key, pair, error)
-                  : FAIL(error, "'%s' is not a setting with its value; write KEY=VALUE", key);
-    }
-    text_free(&filled);
-    return ok;
-}
-
-static bool load_base(Plan *plan, Error *error) {
-    const char *name = section_value(plan->section, "scenario"),
-               *settings = section_value(plan->section, "set");
-    name = name ? name : plan->lesson->scenario;
-    char *content = text_format("[scenario]\nextends = %s\n", name ? name : "");
-    const bool ok = scenario_load_text(&plan->base, plan->section->path, content, error) &&
-                    (!settings || set_all(plan, &plan->base, settings, error));
-    free(content);
-    scenario_override(&plan->base, plan->lesson->options->overrides);
-    return ok;
-}
-
-static Experiment *add_experiment(Plan *plan, const Scenario *from, const char *label) {
-    const Scenario copy = scenario_copy(from);
-    Experiment *experiment = APPEND(plan->group->experiments, plan->group->count);
-    *experiment = (Experiment){.label = memory_copy_text(label), .scenario = copy};
-    return experiment;
-}
 
 static bool add_value(Plan *plan, const char *key, const char *value, Error *error) {
     if (plan->group->count == MOST_RUNS)
         return FAIL(error, "more than %d runs; use `fleetwatt sweep` for so many", MOST_RUNS);
-    return set_one(plan, &add_experiment(plan, &plan->base, value)->scenario, key, value, error);
+    return section_set(plan->section, key, value, &group_add_experiment(plan->group, &plan->base, value)->scenario, error);
 }
 
+// Formulas may give one value twice, as when a card is too small for the last two. It runs once.
 static bool add_list(Plan *plan, const char *key, const char *values, Error *error) {
-    char *copy = memory_copy_text(values), *rest = copy;
-    bool ok = true;
-    for (const char *value = NULL; ok && (value = list_next(&rest, ','));)
-        ok = add_value(plan, key, value, error);
-    free(copy);
+    Text filled = {0};
+    Notes seen = {0};
+    bool ok = template_fill(&(Scope){.experiments = &plan->lesson->experiments}, values, &filled, NULL, error);
+    char *rest = filled.chars;
+    for (const char *value = NULL; ok && (value = list_next(&rest, ','));) {
+        ok = (strchr(values, '{') && notes_hold(&seen, value)) || add_value(plan, key, value, error);
+        notes_add(&seen, "%s", value);
+    }
+    notes_free(&seen);
+    text_free(&filled);
     return ok;
 }
 
@@ -105,12 +69,12 @@ static bool add_cases(Plan *plan, Error *error) {
         Text label = {0};
         ok = template_fill(&(Scope){.experiments = &plan->lesson->experiments},
                            list_next(&settings, ':'), &label, NULL, error);
-        Experiment *experiment = add_experiment(plan,
+        Experiment *experiment = group_add_experiment(plan->group,
                                                 is_stacked && group->count
                                                     ? &group->experiments[group->count - 1].scenario
                                                     : &plan->base,
                                                 text_chars(&label));
-        ok = ok && (!settings || set_all(plan, &experiment->scenario, settings, error));
+        ok = ok && (!settings || lesson_set(plan->lesson, plan->section, settings, &experiment->scenario, error));
         text_free(&label);
         free(copy);
     }
@@ -131,12 +95,13 @@ static bool add_experiments(Plan *plan, Error *error) {
         return FAIL(error, "it has both `values` and a range; keep one");
     if (section_value(plan->section, "stack") && !plan->group->count)
         return FAIL(error, "`stack` has no effect without cases; add some, or remove it");
+    plan->group->varied = key ? memory_copy_text(key) : NULL;
     if (key)
         return values ? add_list(plan, key, values, error) : add_range(plan, key, error);
     if (values || has_range)
         return FAIL(error, "it has values but no `vary`; name the setting that takes them");
     if (!plan->group->count)
-        add_experiment(plan, &plan->base, plan->group->name);
+        group_add_experiment(plan->group, &plan->base, plan->group->name);
     return true;
 }
 
@@ -152,56 +117,26 @@ static void warn_of_lost_overrides(const Plan *plan, const Experiment *experimen
     }
 }
 
-static json_t *report_of(const Experiment *experiment) {
-    const Gpu *gpu = &experiment->run.config.pools[0].deployment.gpu;
-    json_t *report = json_from_run(&experiment->run);
-    double value = NAN;
-    Error not_a_number;
-    quantity_parse(experiment->label, UNIT_NONE, &value, &not_a_number);
-    json_put(report, "value", json_from_number(value));
-    json_put(report, "label", json_from_text(experiment->label));
-    json_put_path(report, "card.min_cap_w", json_from_number(gpu->min_cap_w));
-    json_put_path(report, "card.rated_w", json_from_number(gpu->rated_w));
-    json_put_path(report, "card.min_mhz", json_from_number(gpu->min_clock_mhz));
-    json_put_path(report, "card.max_mhz", json_from_number(gpu->max_clock_mhz));
-    json_put(report, "warnings", json_from_notes(&experiment->run.results.notes));
-    return report;
-}
-
-static void run_experiment(void *data, size_t index) {
-    const Plan *plan = data;
-    const Parallel *parallel = plan->lesson->options->parallel;
-    const Observer observer = {.user = parallel ? parallel->context : NULL,
-                               .should_stop = parallel ? parallel->should_stop : NULL};
-    Experiment *experiment = &plan->group->experiments[index];
-    if (scenario_run(&experiment->scenario, &observer, &experiment->run, &plan->errors[index]))
-        plan->errors[index].message[0] = '\0';
-}
-
-static bool collect(const Plan *plan, size_t index, Error *error) {
-    Experiment *experiment = &plan->group->experiments[index];
-    Document *document = plan->lesson->document;
-    if (plan->errors[index].message[0])
-        return FAIL(error, "the run '%s' fails: %s", experiment->label,
-                    plan->errors[index].message);
-    experiment->report = report_of(experiment);
+static bool collect(const Plan *plan, Experiment *experiment, const CachedRun *cached, Error *error) {
+    if (!cached->report) {
+        plan->lesson->refusal = cached->error;
+        return FAIL(error, "the run '%s' fails: %s", experiment->label, cached->error.message);
+    }
+    experiment_take_results(experiment, cached);
     warn_of_lost_overrides(plan, experiment);
-    notes_add_all(&document->warnings, &experiment->run.warnings);
-    if (experiment->run.results.metrics.of[METRIC_REJECTED] > 0)
-        notes_add(&document->remarks,
-                  "Some runs rejected requests, which their figures leave out; --format json gives "
-                  "each run's warnings.");
+    if (!plan->group->is_probe)
+        notes_add_all(&plan->lesson->document->warnings, &experiment->run->warnings);
     return true;
 }
 
-static bool run_all(Plan *plan, Error *error) {
-    plan->errors = NEW(Error, plan->group->count);
-    bool ok =
-        parallel_for(plan->lesson->options->parallel, plan->group->count, run_experiment, plan) ||
-        FAIL(error, "interrupted");
-    for (size_t i = 0; ok && i < plan->group->count; i++)
-        ok = collect(plan, i, error);
-    free(plan->errors);
+static bool run_all(const Plan *plan, Error *error) {
+    const ExperimentGroup *group = plan->group;
+    RunCache *cache = plan->lesson->cache;
+    for (size_t i = 0; i < group->count; i++)
+        run_cache_want(cache, &group->experiments[i].scenario);
+    bool ok = run_cache_simulate(cache, plan->lesson->options->parallel, error);
+    for (size_t i = 0; ok && i < group->count; i++)
+        ok = collect(plan, &group->experiments[i], run_cache_want(cache, &group->experiments[i].scenario), error);
     return ok;
 }
 
@@ -225,6 +160,8 @@ static bool pick(const Plan *plan, const char *rule, const Experiment **picked, 
             *picked = &group->experiments[i];
         }
     }
+    if (!isfinite(best))
+        error_set(&plan->lesson->refusal, "no run gives the figures that it needs, as when every request is turned away");
     return isfinite(best) ||
            FAIL(error, "no run gives a value for '%s'; try another card, model or load", rule);
 }
@@ -250,22 +187,16 @@ static bool name_experiments(const Plan *plan, Error *error) {
 
 bool step_runs(Lesson *lesson, const LessonSection *section, Error *error) {
     static const char *const keys[] = {"scenario", "set",   "vary",  "values", "from", "to",
-                                       "steps",    "stack", "case ", "pick ",  NULL};
+                                       "steps",    "stack", "probe", "fixed", "case ", "pick ",  NULL};
     const char *name = strchr(section->kind, ' ');
     if (!name)
         return FAIL(error, "it has no name; write [runs NAME]");
-    const ExperimentGroup *other = NULL;
-    name += strspn(name, " ");
-    if (experiments_find_group(&lesson->experiments, name, &other, error))
-        return FAIL(error, "another group is already called '%s'; rename one", name);
-    Plan plan = {lesson, section,
-                 APPEND(lesson->experiments.groups, lesson->experiments.group_count),
-                 .origin = text_format("%s:%d", section->path, section->line)};
-    plan.group->name = memory_copy_text(name);
-    const bool ok = section_check_keys(section, keys, error) && load_base(&plan, error) &&
+    Plan plan = {lesson, section, .group = experiments_add_group(&lesson->experiments, name + strspn(name, " "), error)};
+    const bool ok = plan.group && section_check_keys(section, keys, error) &&
+                    section_switch(section, "probe", &plan.group->is_probe, error) &&
+                    lesson_load_base(lesson, section, &plan.base, error) &&
                     add_experiments(&plan, error) && run_all(&plan, error) &&
                     name_experiments(&plan, error);
     scenario_free(&plan.base);
-    free(plan.origin);
     return ok;
 }

@@ -31,6 +31,16 @@ static void write_quantity(const Style *style, double value, Text *text) {
     text_add(text, "%s", quantity_rounded(value * style->times, style->unit).chars);
 }
 
+static void write_megahertz(const Style *style, double value, Text *text) {
+    (void)style;
+    text_add(text, "%s MHz", number_count(round(value)).chars);
+}
+
+static void write_dollars(const Style *style, double value, Text *text) {
+    (void)style;
+    text_add(text, "$%s", number_rounded(value, 3).chars);
+}
+
 // A share below this rounds to 0.0%.
 #define UNSEEN_SHARE 5e-4
 
@@ -58,6 +68,10 @@ static void write_change(const Style *style, double ratio, Text *text) {
 
 // The words follow the figure, so that a sentence stays true on any card.
 static void write_comparison(const Style *style, double ratio, Text *text) {
+    if (fabs(ratio - 1) < UNSEEN_SHARE) {
+        text_add(text, "no %s", style->more);
+        return;
+    }
     write_percent(style, fabs(ratio - 1), text);
     text_add(text, " %s", ratio < 1 ? style->less : style->more);
 }
@@ -69,6 +83,8 @@ static const Style styles[] = {
     {"J", write_quantity, UNIT_JOULES, .times = 1},
     {"s", write_quantity, UNIT_SECONDS, .times = 1},
     {"ms", write_quantity, UNIT_SECONDS, .times = 1e-3},
+    {"MHz", .write = write_megahertz},
+    {"$", .write = write_dollars},
     {"%", .write = write_percent},
     {"times", .write = write_times},
     {"change", .write = write_change},
@@ -106,23 +122,61 @@ static bool fill_one(const Scope *scope, char *formula, Text *text, double *valu
     return true;
 }
 
+// The words that do not hold are filled in too, and then dropped, so that a mistake in them shows
+// on every card.
+typedef struct {
+    int depth;      // of {if}
+    int mute_depth; // the outermost whose words are being dropped, or 0
+} Branches;
+
+static bool is_branch(const char *tag) {
+    return text_starts_with(tag, "if ") || text_equal(tag, "else") || text_equal(tag, "end");
+}
+
+static bool take_branch(const Scope *scope, const char *tag, Branches *branches, Error *error) {
+    double holds = 0;
+    if (text_starts_with(tag, "if ")) {
+        branches->depth++;
+        if (!formula_value(scope, tag + strlen("if "), &holds, error))
+            return false;
+        if (!branches->mute_depth && !(holds > 0))
+            branches->mute_depth = branches->depth;
+        return true;
+    }
+    if (!branches->depth)
+        return FAIL(error, "{%s} has no {if ...} before it; add one", tag);
+    if (branches->mute_depth == branches->depth)
+        branches->mute_depth = 0;
+    else if (!branches->mute_depth && text_equal(tag, "else"))
+        branches->mute_depth = branches->depth;
+    branches->depth -= text_equal(tag, "end");
+    return true;
+}
+
 bool template_fill(const Scope *scope, const char *template, Text *text, double *number,
                    Error *error) {
     double value = NAN;
+    Branches branches = {0};
+    Text dropped = {0};
     const char *at = template;
-    for (const char *open = NULL, *close = NULL; (open = strchr(at, '{')); at = close + 1) {
-        close = strchr(open, '}');
-        if (!close)
-            return FAIL(error, "'%.40s' is never closed; add '}'", open);
-        text_add_bytes(text, at, (size_t)(open - at));
-        char *formula = text_format("%.*s", (int)(close - open - 1), open + 1);
-        const bool ok = fill_one(scope, text_trim(formula), text, &value, error);
-        free(formula);
-        if (!ok)
-            return false;
+    bool ok = true;
+    for (const char *open = NULL; ok && (open = strchr(at, '{'));) {
+        const char *close = strchr(open, '}');
+        if (!close) {
+            ok = FAIL(error, "'%.40s' is never closed; add '}'", open);
+            break;
+        }
+        Text *into = branches.mute_depth ? &dropped : text;
+        text_add_bytes(into, at, (size_t)(open - at));
+        char *copy = text_format("%.*s", (int)(close - open - 1), open + 1), *tag = text_trim(copy);
+        ok = is_branch(tag) ? take_branch(scope, tag, &branches, error)
+                            : fill_one(scope, tag, into, &value, error);
+        free(copy);
+        at = close + 1;
     }
+    text_free(&dropped);
     text_add(text, "%s", at);
     if (number)
         *number = strrchr(template, '{') == template && !at[0] ? value : NAN;
-    return true;
+    return ok && (!branches.depth || FAIL(error, "an {if ...} is never closed; add {end}"));
 }

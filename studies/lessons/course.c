@@ -1,0 +1,107 @@
+// The built-in lessons as a folder of pages that link to one another.
+#include "studies/lessons/lesson.h"
+
+#include "base/memory.h"
+#include "base/output_file.h"
+#include "report/html/page.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+// `lessons` has a row for each: its name, and its question.
+static const char *name_at(const Table *lessons, size_t row) {
+    return table_cell(lessons, row, 0)->text;
+}
+
+static void add_link(const Table *lessons, size_t row, const char *lead, Document *page) {
+    document_add(page, BLOCK_PARAGRAPH, "%s%zu. %s", lead, row + 1, table_cell(lessons, row, 1)->text)
+        ->link = text_format("%s.html", name_at(lessons, row));
+}
+
+// A page of the user's own, such as their site's index.html, must not be lost.
+static bool may_replace(const char *path, Error *error) {
+    FILE *file = fopen(path, "r");
+    char start[sizeof PAGE_START] = "";
+    if (!file)
+        return true;
+    const bool is_ours = !fread(start, 1, sizeof start - 1, file) || text_equal(start, PAGE_START);
+    fclose(file);
+    return is_ours || FAIL(error, "%s is not a page of fleetwatt's, and would be lost; move it, or name another folder", path);
+}
+
+// With no page, only checks that it may be written.
+static bool write_page(const char *folder, const char *name, const Document *page, Error *error) {
+    char *path = text_format("%s/%s.html", folder, name);
+    OutputFile file = {0};
+    bool ok = may_replace(path, error) && output_file_open(&file, path, error);
+    if (ok && page) {
+        html_write_document(page, file.stream);
+        ok = output_file_commit(&file, error);
+    }
+    output_file_discard(&file);
+    free(path);
+    return ok || FAIL_AT(error, "--html");
+}
+
+// In a course, a link to the next page takes the place of a closing `fleetwatt learn NEXT`.
+static void link_onwards(const Table *lessons, size_t row, Document *page) {
+    for (size_t i = 0; i < page->block_count; i++) {
+        Block *block = page->blocks[i];
+        for (size_t to = 0; block->kind == BLOCK_CODE && to < table_row_count(lessons); to++) {
+            char *command = text_format("fleetwatt learn %s", name_at(lessons, to));
+            if (text_starts_with(block->text, command)) {
+                free(block->text);
+                *block = (Block){BLOCK_PARAGRAPH, text_format("%zu. %s", to + 1, table_cell(lessons, to, 1)->text),
+                                 .link = text_format("%s.html", name_at(lessons, to))};
+                row = to == row + 1 ? table_row_count(lessons) : row;
+            }
+            free(command);
+        }
+    }
+    if (row + 1 < table_row_count(lessons))
+        add_link(lessons, row + 1, "Next: ", page);
+    document_add(page, BLOCK_PARAGRAPH, "All the lessons")->link = memory_copy_text("index.html");
+}
+
+static bool write_lesson(const char *folder, const Table *lessons, size_t row,
+                         const LessonOptions *options, Document *document, Error *error) {
+    Document page = {0};
+    bool ok = lesson_give(name_at(lessons, row), options, &page, error);
+    link_onwards(lessons, row, &page);
+    ok = ok && write_page(folder, name_at(lessons, row), &page, error);
+    notes_add_all(&document->warnings, &page.warnings);
+    document_free(&page);
+    return ok;
+}
+
+static bool write_index(const char *folder, const Table *lessons, Error *error) {
+    Document index = {0};
+    document_set_title(&index, "What does a token cost?");
+    document_set_answer(&index, "A short course on the energy that language models use. Each lesson asks one question, and answers it by simulation. The first three explain the U-shaped cost curve. The first six ask for your guess, and have controls to play with and exercises.");
+    for (size_t row = 0; row < table_row_count(lessons); row++)
+        add_link(lessons, row, "", &index);
+    const bool ok = write_page(folder, "index", &index, error);
+    document_free(&index);
+    return ok;
+}
+
+static bool prepare(const char *folder, const Table *lessons, Error *error) {
+    if (mkdir(folder, 0777) != 0 && errno != EEXIST)
+        return FAIL(error, "--html: cannot make the folder %s: %s", folder, strerror(errno));
+    bool ok = write_page(folder, "index", NULL, error);
+    for (size_t row = 0; ok && row < table_row_count(lessons); row++)
+        ok = write_page(folder, name_at(lessons, row), NULL, error);
+    return ok;
+}
+
+bool lessons_write_course(const char *folder, const LessonOptions *options, Document *document,
+                          Error *error) {
+    const Table *lessons = &document->csv;
+    bool ok = lessons_list(document, error) && prepare(folder, lessons, error);
+    for (size_t row = 0; ok && row < table_row_count(lessons); row++)
+        ok = write_lesson(folder, lessons, row, options, document, error);
+    document_set_answer(document, "The course is written. Open %s%sindex.html in a browser.", folder, text_ends_with(folder, "/") ? "" : "/");
+    return ok && write_index(folder, lessons, error);
+}
