@@ -41,6 +41,7 @@ typedef struct {
     bool takes_settings;                    // a flag for each, and --set and --at
     bool writes_html;                       // --html
     bool streams_traces; // it is no study of many runs, so it keeps no rows in memory
+    bool writes_folder;  // with no operand, --html may name a folder, which it fills itself
     // With STATUS_BAD_INPUT, `error` says why.
     ExitStatus (*run)(Invocation *invocation, Error *error);
     // Optional. Called in place of `run` if the arguments are wrong, with those that are right.

@@ -10,6 +10,20 @@
 
 #include <sys/stat.h>
 
+static bool has_page_ending(const char *path) {
+    return text_ends_with(path, ".html") || text_ends_with(path, ".htm");
+}
+
+const char *invocation_page_folder(const Invocation *invocation) {
+    const char *path = invocation_value(invocation, "html");
+    struct stat status;
+    if (!path || !invocation->command->writes_folder || invocation->operand_count ||
+        text_equal(path, "-"))
+        return NULL;
+    return (stat(path, &status) == 0 ? S_ISDIR(status.st_mode) : !has_page_ending(path)) ? path
+                                                                                         : NULL;
+}
+
 static bool is_named_elsewhere(const Invocation *invocation, const char *path) {
     for (size_t i = 0; i < invocation->operand_count; i++)
         if (paths_same_file(path, invocation->operands[i]))
@@ -37,7 +51,8 @@ bool invocation_check_page(const Invocation *invocation, Error *error) {
     const char *path = invocation_value(invocation, "html");
     struct stat status;
     // Opening and closing a named pipe would end its reader.
-    if (!path || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode)))
+    if (!path || invocation_page_folder(invocation) ||
+        (stat(path, &status) == 0 && S_ISFIFO(status.st_mode)))
         return true;
     OutputFile page = {0};
     const bool ok = open_page(invocation, path, &page, error);
@@ -48,7 +63,7 @@ bool invocation_check_page(const Invocation *invocation, Error *error) {
 static bool write_page(const Invocation *invocation, const Document *document, Error *error) {
     const char *path = invocation_value(invocation, "html");
     OutputFile page = {0};
-    if (!path)
+    if (!path || invocation_page_folder(invocation))
         return true;
     if (!open_page(invocation, path, &page, error))
         return false;

@@ -1,6 +1,6 @@
-#include "cli/arguments.h"
 #include "cli/command.h"
 #include "cli/console.h"
+#include "cli/emit.h"
 #include "studies/lessons/lesson.h"
 
 #include <stdlib.h>
@@ -25,11 +25,15 @@ static ExitStatus learn(Invocation *invocation, Error *error) {
     Text flags = {0};
     spell_settings(invocation, &flags);
     const LessonOptions options = {&overrides, text_chars(&flags),
-                                   &(Parallel){.should_stop = console_is_interrupted}};
+                                   &(Parallel){.should_stop = console_is_interrupted},
+                                   .wants_page = invocation_value(invocation, "html") != NULL};
     bool ok = invocation_scenario(invocation, NULL, &overrides, error);
     console_catch_interrupt();
     if (invocation->operand_count) {
         ok = ok && lesson_give(invocation->operands[0], &options, &document, error);
+    } else if (invocation_page_folder(invocation)) {
+        ok = ok &&
+             lessons_write_course(invocation_page_folder(invocation), &options, &document, error);
     } else {
         ok = ok && lessons_list(&document, error);
         if (flags.length)
@@ -50,8 +54,10 @@ const Command command_learn = {
     .summary = "Why is the cost curve U-shaped? Lists the lessons, or gives one",
     .examples = "  fleetwatt learn u-curve\n"
                 "  fleetwatt learn batching --gpu a100-sxm --model qwen3-14b\n"
-                "  fleetwatt learn levers --html levers.html\n",
+                "  fleetwatt learn money --html money.html\n"
+                "  fleetwatt learn --html course\n",
     .takes_settings = true,
     .writes_html = true,
+    .writes_folder = true,
     .run = learn,
 };

@@ -24,7 +24,8 @@ Block *document_add(Document *document, BlockKind kind, const char *format, ...)
     Text text = {0};
     TEXT_ADD_ARGUMENTS(&text, format);
     Block *block = NEW(Block, 1);
-    *block = (Block){.kind = kind, .text = text_take(&text), .is_page_only = kind == BLOCK_EXPLORER};
+    *block =
+        (Block){.kind = kind, .text = text_take(&text), .is_page_only = kind == BLOCK_EXPLORER};
     return *APPEND(document->blocks, document->block_count) = block;
 }
 

@@ -69,12 +69,12 @@ struct Document {
     char *answer; // the result in a sentence
     Block **blocks;
     size_t block_count;
-    Notes remarks;  // on the result: part of the report
+    Notes remarks;         // on the result: part of the report
     bool has_late_remarks; // a page shows them after the blocks, as a terminal does
-    Notes warnings; // on the input: for stderr
-    Table audit;    // pairs of a fact's name and its value, to end a page
-    json_t *json;   // for --format json: start with json_new_report; `warnings` is added
-    Table csv;      // for --format csv
+    Notes warnings;        // on the input: for stderr
+    Table audit;           // pairs of a fact's name and its value, to end a page
+    json_t *json;          // for --format json: start with json_new_report; `warnings` is added
+    Table csv;             // for --format csv
 };
 
 PRINTF_LIKE(2) void document_set_title(Document *document, const char *format, ...);

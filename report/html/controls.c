@@ -45,7 +45,8 @@ static void write_control(const Control *control, const char *name, FILE *stream
                                           [CONTROL_GUESS] = "switch",
                                           [CONTROL_CURSOR] = "cursor"};
     const bool slides = control->kind == CONTROL_SLIDER || control->kind == CONTROL_CURSOR;
-    fprintf(stream, "<fieldset class=\"%s\"><legend><span id=\"%s\">", classes[control->kind], name);
+    fprintf(stream, "<fieldset class=\"%s\"><legend><span id=\"%s\">", classes[control->kind],
+            name);
     markup_write(control->label, stream);
     fprintf(stream, "</span>%s</legend>", slides ? ": <output></output>" : "");
     write_field(control, name, stream);

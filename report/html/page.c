@@ -15,11 +15,12 @@
 enum { MOST_ROWS_UNSCROLLED = 30 };
 
 static void write_head(const Document *document, FILE *stream) {
-    fputs(PAGE_START
-          "<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\n"
-          "<meta http-equiv=\"Content-Security-Policy\" "
-          "content=\"default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n",
-          stream);
+    fputs(
+        PAGE_START
+        "<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\n"
+        "<meta http-equiv=\"Content-Security-Policy\" "
+        "content=\"default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n",
+        stream);
     markup_element("title", "", document->title ? document->title : "fleetwatt", stream);
     fprintf(stream, "<style>\n%s%s</style>\n</head>\n", asset("chart.css"), asset("page.css"));
 }
@@ -37,8 +38,12 @@ static void write_cell(const Cell *cell, bool is_numeric, FILE *stream) {
 static void write_table(const Block *block, FILE *stream) {
     const Table *table = &block->table;
     bool *is_numeric = NEW(bool, table->column_count);
-    const bool is_long = table_row_count(table) > MOST_ROWS_UNSCROLLED && block->role != ROLE_READOUT;
-    fprintf(stream, "<div class=\"table%s\"><table>\n<thead><tr>", block->role == ROLE_READOUT ? " readout" : is_long ? " long" : "");
+    const bool is_long =
+        table_row_count(table) > MOST_ROWS_UNSCROLLED && block->role != ROLE_READOUT;
+    fprintf(stream, "<div class=\"table%s\"><table>\n<thead><tr>",
+            block->role == ROLE_READOUT ? " readout"
+            : is_long                   ? " long"
+                                        : "");
     for (size_t column = 0; column < table->column_count; column++) {
         is_numeric[column] = table_column_is_numeric(table, column);
         fputs(is_numeric[column] ? "<th class=\"number\">" : "<th>", stream);
@@ -95,7 +100,11 @@ static void write_paragraph(const Block *block, FILE *stream) {
         markup_element("p", "", block->text, stream);
         fputs("</details>\n", stream);
     } else {
-        markup_element("p", block->role == ROLE_ASIDE ? "class=\"aside\"" : block->role == ROLE_EXERCISE ? "class=\"exercise\"" : "", block->text, stream);
+        markup_element("p",
+                       block->role == ROLE_ASIDE      ? "class=\"aside\""
+                       : block->role == ROLE_EXERCISE ? "class=\"exercise\""
+                                                      : "",
+                       block->text, stream);
     }
 }
 
@@ -189,5 +198,6 @@ void html_write_document(const Document *document, FILE *stream) {
     write_notes(&document->warnings, stream);
     write_audit(&document->audit, stream);
     fprintf(stream, "<footer>Made by fleetwatt %s</footer>\n</main>\n", program_version().chars);
-    fprintf(stream, "<script>\n%s%s</script>\n</body>\n</html>\n", asset("charts.js"), asset("controls.js"));
+    fprintf(stream, "<script>\n%s%s</script>\n</body>\n</html>\n", asset("charts.js"),
+            asset("controls.js"));
 }

@@ -7,7 +7,9 @@
 #include <stdio.h>
 
 // How every page begins.
-#define PAGE_START "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n<meta name=\"generator\" content=\"fleetwatt\">\n"
+#define PAGE_START                                                                                 \
+    "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n<meta "                \
+    "name=\"generator\" content=\"fleetwatt\">\n"
 
 // A failed write shows in ferror(stream).
 void html_write_document(const Document *document, FILE *stream);

@@ -140,7 +140,8 @@ static void write_mark(Labels *labels, size_t series, const Point *point) {
     if (isnan(x + y))
         return;
     fprintf(labels->plot->stream,
-            "<g data-series=\"%zu\"><circle class=\"mark\" cx=\"%.2f%%\" cy=\"%.1f\" r=\"8\" data-x=\"%.9g\" "
+            "<g data-series=\"%zu\"><circle class=\"mark\" cx=\"%.2f%%\" cy=\"%.1f\" r=\"8\" "
+            "data-x=\"%.9g\" "
             "data-y=\"%.9g\"/>",
             series, x, y, point->x, point->y);
     if (point->label)

@@ -2,8 +2,8 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "report/html/markup.h"
 #include "report/html/assets.h"
+#include "report/html/markup.h"
 #include "report/html/svg_plot.h"
 
 #include <math.h>
@@ -148,7 +148,8 @@ static void write_points(const SvgPlot *plot, size_t index) {
 
 static void write_series(const SvgPlot *plot, size_t index) {
     const Series *series = &plot->chart->series[index];
-    fprintf(plot->stream, "<g class=\"series s%zu\" data-series=\"%zu\" data-name=\"", index % SERIES_STYLES, index);
+    fprintf(plot->stream, "<g class=\"series s%zu\" data-series=\"%zu\" data-name=\"",
+            index % SERIES_STYLES, index);
     markup_write(series->name, plot->stream);
     fputs("\">", plot->stream);
     write_band(plot, series);

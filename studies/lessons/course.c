@@ -16,7 +16,8 @@ static const char *name_at(const Table *lessons, size_t row) {
 }
 
 static void add_link(const Table *lessons, size_t row, const char *lead, Document *page) {
-    document_add(page, BLOCK_PARAGRAPH, "%s%zu. %s", lead, row + 1, table_cell(lessons, row, 1)->text)
+    document_add(page, BLOCK_PARAGRAPH, "%s%zu. %s", lead, row + 1,
+                 table_cell(lessons, row, 1)->text)
         ->link = text_format("%s.html", name_at(lessons, row));
 }
 
@@ -28,7 +29,10 @@ static bool may_replace(const char *path, Error *error) {
         return true;
     const bool is_ours = !fread(start, 1, sizeof start - 1, file) || text_equal(start, PAGE_START);
     fclose(file);
-    return is_ours || FAIL(error, "%s is not a page of fleetwatt's, and would be lost; move it, or name another folder", path);
+    return is_ours || FAIL(error,
+                           "%s is not a page of fleetwatt's, and would be lost; move it, or name "
+                           "another folder",
+                           path);
 }
 
 // With no page, only checks that it may be written.
@@ -53,7 +57,8 @@ static void link_onwards(const Table *lessons, size_t row, Document *page) {
             char *command = text_format("fleetwatt learn %s", name_at(lessons, to));
             if (text_starts_with(block->text, command)) {
                 free(block->text);
-                *block = (Block){BLOCK_PARAGRAPH, text_format("%zu. %s", to + 1, table_cell(lessons, to, 1)->text),
+                *block = (Block){BLOCK_PARAGRAPH,
+                                 text_format("%zu. %s", to + 1, table_cell(lessons, to, 1)->text),
                                  .link = text_format("%s.html", name_at(lessons, to))};
                 row = to == row + 1 ? table_row_count(lessons) : row;
             }
@@ -79,7 +84,11 @@ static bool write_lesson(const char *folder, const Table *lessons, size_t row,
 static bool write_index(const char *folder, const Table *lessons, Error *error) {
     Document index = {0};
     document_set_title(&index, "What does a token cost?");
-    document_set_answer(&index, "A short course on the energy that language models use. Each lesson asks one question, and answers it by simulation. The first three explain the U-shaped cost curve. The first six ask for your guess, and have controls to play with and exercises.");
+    document_set_answer(
+        &index,
+        "A short course on the energy that language models use. Each lesson asks one question, and "
+        "answers it by simulation. The first three explain the U-shaped cost curve. The first six "
+        "ask for your guess, and have controls to play with and exercises.");
     for (size_t row = 0; row < table_row_count(lessons); row++)
         add_link(lessons, row, "", &index);
     const bool ok = write_page(folder, "index", &index, error);
@@ -102,6 +111,7 @@ bool lessons_write_course(const char *folder, const LessonOptions *options, Docu
     bool ok = lessons_list(document, error) && prepare(folder, lessons, error);
     for (size_t row = 0; ok && row < table_row_count(lessons); row++)
         ok = write_lesson(folder, lessons, row, options, document, error);
-    document_set_answer(document, "The course is written. Open %s%sindex.html in a browser.", folder, text_ends_with(folder, "/") ? "" : "/");
+    document_set_answer(document, "The course is written. Open %s%sindex.html in a browser.",
+                        folder, text_ends_with(folder, "/") ? "" : "/");
     return ok && write_index(folder, lessons, error);
 }

@@ -10,14 +10,12 @@
 bool experiments_find_group(const Experiments *experiments, const char *name,
                             const ExperimentGroup **group, Error *error) {
     Suggestion suggestion = {.typed = name};
-    for (; experiments; experiments = experiments->outer) {
     for (size_t i = experiments->group_count; i-- > 0;) {
         *group = &experiments->groups[i];
         if (text_equal((*group)->name, name))
             return true;
         suggestion_offer(&suggestion, (*group)->name);
     }
-}
     suggestion_explain(&suggestion, "group of runs", "Name one in a [runs NAME] above", error);
     return false;
 }
@@ -25,21 +23,14 @@ bool experiments_find_group(const Experiments *experiments, const char *name,
 bool experiments_find(const Experiments *experiments, const char *name,
                       const Experiment **experiment, Error *error) {
     Suggestion suggestion = {.typed = name};
-    for (; experiments; experiments = experiments->outer) {
     for (size_t i = 0; i < experiments->name_count; i++) {
         *experiment = experiments->names[i].experiment;
         if (text_equal(experiments->names[i].name, name))
             return true;
         suggestion_offer(&suggestion, experiments->names[i].name);
     }
-}
     suggestion_explain(&suggestion, "run", "Name one with `case` or `pick` above", error);
     return false;
-}
-
-json_t *experiments_value(const Experiments *experiments, const char *name) {
-    json_t *value = json_object_get(experiments->values, name);
-    return value || !experiments->outer ? value : experiments_value(experiments->outer, name);
 }
 
 ExperimentGroup *experiments_add_group(Experiments *experiments, const char *name, Error *error) {
@@ -90,7 +81,8 @@ void experiments_put_json(const Experiments *experiments, json_t *object) {
             json_array_append(reports, group->experiments[at].report);
         json_put(groups, group->name, reports);
     }
-    json_put(object, "values", experiments->values ? json_incref(experiments->values) : json_object());
+    json_put(object, "values",
+             experiments->values ? json_incref(experiments->values) : json_object());
     json_put(object, "runs", groups);
 }
 

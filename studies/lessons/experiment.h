@@ -23,9 +23,8 @@ typedef struct {
     const Experiment *experiment;
 } ExperimentName;
 
-// Starts zeroed, but for `outer`.
-typedef struct Experiments {
-    const struct Experiments *outer; // or NULL: has the names that are not found here
+// Starts zeroed.
+typedef struct {
     ExperimentGroup *groups;
     size_t group_count;
     ExperimentName *names;
@@ -38,8 +37,6 @@ bool experiments_find_group(const Experiments *experiments, const char *name,
                             const ExperimentGroup **group, Error *error);
 bool experiments_find(const Experiments *experiments, const char *name,
                       const Experiment **experiment, Error *error);
-// NULL if [let] has given no such name.
-json_t *experiments_value(const Experiments *experiments, const char *name);
 
 // Each fails if the name is taken. What is added lasts until the next of its kind is.
 ExperimentGroup *experiments_add_group(Experiments *experiments, const char *name, Error *error);

@@ -1,5 +1,6 @@
-// [explore] declares controls. The sections from there to [end] are taken once for each setting of
-// the controls, each time as a small lesson of its own that fills one view of the page.
+// [explore] declares controls. Each setting of them gives one view of the page, which is filled by
+// a small lesson of its own: that makes the runs above [explore] again, with the controls'
+// settings, and then takes the sections from [explore] to [end].
 #include "studies/lessons/steps.h"
 
 #include "base/memory.h"
@@ -12,7 +13,8 @@
 
 enum { MOST_VIEWS = 64 };
 
-// What a control stands for. It is a setting, or else only a word that replaces $NAME.
+// What a control stands for. Its value replaces $NAME, and sets the setting or the [let] of that
+// name.
 typedef struct {
     const char *name;
     Notes values;
@@ -44,7 +46,8 @@ static bool add_option(const Lesson *lesson, char *option, Variable *variable, C
     const bool ok =
         template_fill(&(Scope){.experiments = &lesson->experiments}, rest, &value, NULL, error);
     const char *shown = label ? label : text_chars(&value);
-    if (!notes_hold(&variable->values, text_chars(&value)) && !notes_hold(&control->options, shown)) {
+    if (!notes_hold(&variable->values, text_chars(&value)) &&
+        !notes_hold(&control->options, shown)) {
         control->start = is_start ? control->options.count : control->start;
         notes_add(&variable->values, "%s", text_chars(&value));
         notes_add(&control->options, "%s", shown);
@@ -75,9 +78,11 @@ static bool add_controls(Exploration *exploration, size_t *views, Error *error) 
     for (const IniEntry *entry = head->entries; ok && entry < head->end; entry++) {
         if (!strchr(entry->key, ' '))
             continue;
-        ok = add_control(exploration, entry, error) &&
-             ((*views *= exploration->variables[exploration->count - 1].values.count) <= MOST_VIEWS ||
-              FAIL(error, "its controls have more than %d settings in all; give fewer", MOST_VIEWS));
+        ok =
+            add_control(exploration, entry, error) &&
+            ((*views *= exploration->variables[exploration->count - 1].values.count) <=
+                 MOST_VIEWS ||
+             FAIL(error, "its controls have more than %d settings in all; give fewer", MOST_VIEWS));
     }
     if (section_value(head, "cursor"))
         explorer_add_control(exploration->explorer, CONTROL_CURSOR, section_value(head, "cursor"));
@@ -91,7 +96,9 @@ static char *substituted(const Exploration *exploration, const char *at) {
         const Variable *found = NULL;
         for (size_t i = 0; *at == '$' && i < exploration->count; i++) {
             const Variable *each = &exploration->variables[i];
-            if (text_starts_with(at + 1, each->name) && !isalnum((unsigned char)at[1 + strlen(each->name)]) && at[1 + strlen(each->name)] != '_')
+            if (text_starts_with(at + 1, each->name) &&
+                !isalnum((unsigned char)at[1 + strlen(each->name)]) &&
+                at[1 + strlen(each->name)] != '_')
                 found = each;
         }
         if (found)
@@ -124,6 +131,9 @@ static bool apply_settings(const Exploration *exploration, Lesson *view, Error *
     for (size_t i = 0; i < exploration->count; i++) {
         const Variable *variable = &exploration->variables[i];
         Setting setting;
+        double number = 0;
+        if (quantity_parse(chosen_value(variable), UNIT_NONE, &number, error))
+            json_put(view->pinned, variable->name, json_from_number(number));
         if (settings_find(variable->name, &setting, error) &&
             !scenario_set(&view->chosen, variable->name, chosen_value(variable), variable->name,
                           NULL, error))
@@ -142,14 +152,23 @@ static void record(const Exploration *exploration, const Lesson *view) {
     json_array_append_new(exploration->lesson->explorations, json);
 }
 
+// Whether a section works results out, and does not show them.
+static bool is_working(const char *kind) {
+    return text_starts_with(kind, "runs ") || text_equal(kind, "size") ||
+           text_equal(kind, "pick") || text_equal(kind, "let") || text_equal(kind, "need");
+}
+
 // A view whose runs cannot be made, as on a card that is too small, says so. The others go on.
 static bool fill_view(const Exploration *exploration, Lesson *view, Error *error) {
     const Lesson *lesson = exploration->lesson;
-    bool ok = apply_settings(exploration, view, error) &&
-              (!lesson->size.kind || lesson_take_step(view, &lesson->size, error));
-    for (LessonSection section = *exploration->head;
-         ok && !view->ending.length && lesson_file_next(lesson->file, &section) &&
-         !text_equal(section.kind, "end");)
+    bool ok = apply_settings(exploration, view, error);
+    for (LessonSection section = {0}; ok && !view->ending.length &&
+                                      lesson_file_next(lesson->file, &section) &&
+                                      section.line < exploration->head->line;)
+        ok = !is_working(section.kind) || lesson_take_step(view, &section, error);
+    for (LessonSection section = *exploration->head; ok && !view->ending.length &&
+                                                     lesson_file_next(lesson->file, &section) &&
+                                                     !text_equal(section.kind, "end");)
         ok = take_substituted(exploration, section, view, error);
     if (view->refusal.message[0])
         text_add(&view->ending, "These settings cannot run together: %s.", view->refusal.message);
@@ -168,7 +187,7 @@ static bool add_view(const Exploration *exploration, size_t index, Error *error)
                    .scenario = lesson->scenario,
                    .is_fixed = lesson->is_fixed,
                    .cache = lesson->cache,
-                   .experiments = {.outer = &lesson->experiments},
+                   .pinned = json_object(),
                    .document = explorer_add_view(exploration->explorer)};
     const bool ok = fill_view(exploration, &view, error);
     lesson_free(&view);

@@ -71,7 +71,7 @@ static bool follow(const Scope *scope, const char *start, size_t length, json_t 
     char *copy = text_format("%.*s", (int)length, start), *path = copy;
     const char *name = strchr(path, ':') ? strsep(&path, ":") : NULL;
     const Experiment *experiment = NULL;
-    *json = name ? NULL : experiments_value(scope->experiments, path);
+    *json = name ? NULL : json_object_get(scope->experiments->values, path);
     if (*json) {
         free(copy);
         return true;
@@ -114,7 +114,9 @@ static double read_formula(Parser *parser);
 // Two significant digits, for a load that reads well.
 static double tidy(double value) {
     const double unit = pow(10, 1 - floor(log10(fabs(value))));
-    return value == 0 ? 0 : unit >= 1 ? round(value * unit) / unit : round(value * unit) * round(1 / unit);
+    return value == 0  ? 0
+           : unit >= 1 ? round(value * unit) / unit
+                       : round(value * unit) * round(1 / unit);
 }
 
 // Plain brackets are the last of these.
@@ -123,8 +125,10 @@ typedef struct {
     double (*of_one)(double), (*of_two)(double, double);
 } Function;
 
-static const Function functions[] = {{"min(", .of_two = fmin}, {"max(", .of_two = fmax}, {"abs(", .of_one = fabs},
-    {"round(", .of_one = round}, {"floor(", .of_one = floor}, {"ceil(", .of_one = ceil}, {"tidy(", .of_one = tidy}, {.opening = "("}};
+static const Function functions[] = {{"min(", .of_two = fmin},    {"max(", .of_two = fmax},
+                                     {"abs(", .of_one = fabs},    {"round(", .of_one = round},
+                                     {"floor(", .of_one = floor}, {"ceil(", .of_one = ceil},
+                                     {"tidy(", .of_one = tidy},   {.opening = "("}};
 
 static double read_arguments(Parser *parser, const Function *function) {
     if (++parser->depth > DEEPEST_BRACKETS)

@@ -17,7 +17,8 @@
 enum { LARGEST_LESSON_BYTES = 1 << 20 };
 
 static bool check_head(const LessonSection *head, Error *error) {
-    static const char *const keys[] = {"schema", "question", "answer", "scenario", "rank", "fixed", "define_terms", NULL};
+    static const char *const keys[] = {"schema", "question", "answer",       "scenario",
+                                       "rank",   "fixed",    "define_terms", NULL};
     const char *question = NULL;
     return section_check_keys(head, keys, error) &&
            section_require(head, "question", &question, error);
@@ -38,7 +39,8 @@ static void add_data(const Lesson *lesson) {
         table_add_column(&document->csv, "%s", metric_table[id].name);
     for (size_t i = 0; i < experiments->group_count; i++)
         for (size_t at = 0; at < experiments->groups[i].count; at++)
-            add_csv_row(&experiments->groups[i], &experiments->groups[i].experiments[at], &document->csv);
+            add_csv_row(&experiments->groups[i], &experiments->groups[i].experiments[at],
+                        &document->csv);
     document->json = json_new_report();
     json_put(document->json, "question", json_from_text(document->title));
     json_put(document->json, "answer",
@@ -53,7 +55,8 @@ static void add_bases(const Experiments *experiments, Document *document) {
     Document all = {0};
     Notes bases = {0};
     for (size_t i = 0; i < experiments->group_count; i++)
-        for (size_t at = 0; at < experiments->groups[i].count && !experiments->groups[i].is_probe; at++)
+        for (size_t at = 0; at < experiments->groups[i].count && !experiments->groups[i].is_probe;
+             at++)
             document_add_basis(&all, &experiments->groups[i].experiments[at].run->config);
     for (size_t i = 0; i < all.block_count; i++)
         notes_add(&bases, "%s", all.blocks[i]->text);
@@ -92,11 +95,15 @@ static bool add_answer(Lesson *lesson, const LessonSection *head, Error *error) 
 static bool finish(Lesson *lesson, const LessonSection *head, Error *error) {
     Document *document = lesson->document;
     bool defines_terms = false;
-    if (!add_answer(lesson, head, error) || !section_switch(head, "define_terms", &defines_terms, error) ||
+    if (!add_answer(lesson, head, error) ||
+        !section_switch(head, "define_terms", &defines_terms, error) ||
         (defines_terms && !terms_define(document, error)))
         return section_fail(head, error);
     if (lesson->is_fixed && lesson->options->flags[0])
-        notes_add(&document->remarks, "This lesson is about particular cards and models, so it runs without your settings:%s.", lesson->options->flags);
+        notes_add(&document->remarks,
+                  "This lesson is about particular cards and models, so it runs without your "
+                  "settings:%s.",
+                  lesson->options->flags);
     experiments_add_warnings(&lesson->experiments, &document->remarks);
     document->has_late_remarks = true;
     add_bases(&lesson->experiments, document);
@@ -111,8 +118,10 @@ static bool follow(Lesson *lesson, Error *error) {
     if (!check_head(&head, error) || !section_switch(&head, "fixed", &lesson->is_fixed, error))
         return section_fail(&head, error);
     lesson->scenario = section_value(&head, "scenario");
-    for (LessonSection section = head; !lesson->ending.length && lesson_file_next(lesson->file, &section);)
-        if (!(text_equal(section.kind, "explore") ? lesson_explore(lesson, &section, error) : lesson_take_step(lesson, &section, error)))
+    for (LessonSection section = head;
+         !lesson->ending.length && lesson_file_next(lesson->file, &section);)
+        if (!(text_equal(section.kind, "explore") ? lesson_explore(lesson, &section, error)
+                                                  : lesson_take_step(lesson, &section, error)))
             return false;
     return finish(lesson, &head, error);
 }
@@ -148,7 +157,8 @@ bool lesson_give(const char *name_or_path, const LessonOptions *options, Documen
                     follow(&lesson, error);
     // A built-in lesson's file is not the student's to mend.
     if (!ok && lesson.refusal.message[0] && !is_path(name_or_path))
-        error_set(error, "the lesson '%s' cannot run with these settings: %s", name_or_path, lesson.refusal.message);
+        error_set(error, "the lesson '%s' cannot run with these settings: %s", name_or_path,
+                  lesson.refusal.message);
     lesson_free(&lesson);
     run_cache_free(&cache);
     ini_file_free(&file);

@@ -48,7 +48,8 @@ static void describe(const Listing *listings, size_t count, Document *document) 
     fill_table(listings, count, &document_add(document, BLOCK_TABLE, "%s", "")->table);
     fill_table(listings, count, &document->csv);
     document_add(document, BLOCK_PARAGRAPH,
-                 "Each takes --gpu, --model and --html FILE, and `learn --html DIR` writes them all as pages. Start with:");
+                 "Each takes --gpu, --model and --html FILE, and `learn --html DIR` writes them "
+                 "all as pages. Start with:");
     document_add(document, BLOCK_CODE, "fleetwatt learn %s", listings[0].name);
     document->json = json_new_report();
     json_put(document->json, "lessons", json_from_table(&document->csv));

@@ -1,6 +1,7 @@
 #include "studies/lessons/run_cache.h"
 
 #include "base/memory.h"
+#include "sim/config/site/layout.h"
 #include "studies/run/run_data.h"
 
 #include <stdlib.h>
@@ -34,8 +35,9 @@ const CachedRun *run_cache_want(RunCache *cache, const Scenario *scenario) {
 // "llama-3.1-8b on one h100-sxm", "llama-3.1-70b on 8 l4 cards"
 static json_t *describe_setup(const PoolConfig *pool) {
     const long cards = (long)pool->tensor_parallel_size;
-    char *setup = cards == 1 ? text_format("%s on one %s", pool->model, pool->gpu)
-                             : text_format("%s split over %ld %s cards", pool->model, cards, pool->gpu);
+    char *setup = cards == 1
+                      ? text_format("%s on one %s", pool->model, pool->gpu)
+                      : text_format("%s split over %ld %s cards", pool->model, cards, pool->gpu);
     json_t *json = json_from_text(setup);
     free(setup);
     return json;
@@ -49,6 +51,10 @@ static json_t *report_of(const Run *run) {
     json_put_path(report, "card.rated_w", json_from_number(gpu->rated_w));
     json_put_path(report, "card.min_mhz", json_from_number(gpu->min_clock_mhz));
     json_put_path(report, "card.max_mhz", json_from_number(gpu->max_clock_mhz));
+    json_put_path(report, "card.gpus_per_node",
+                  json_integer(layout_gpus_per_node(&run->config, 0)));
+    json_put(report, "parameters",
+             json_from_number(llm_total_parameters(&run->config.pools[0].deployment.llm)));
     json_put(report, "warnings", json_from_notes(&run->results.notes));
     return report;
 }

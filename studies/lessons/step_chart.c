@@ -133,8 +133,8 @@ static bool check_entry(const Drawing *drawing, const IniEntry *entry, Error *er
     const bool has_bars = drawing->chart->kind >= CHART_BARS;
     const bool is_bar =
         entry_name(entry, "bar ") || entry_name(entry, "total ") || text_equal(entry->key, "each");
-    const bool is_line =
-        entry_name(entry, "line ") || entry_name(entry, "points ") || entry_name(entry, "power ") || entry_name(entry, "nodes ");
+    const bool is_line = entry_name(entry, "line ") || entry_name(entry, "points ") ||
+                         entry_name(entry, "power ") || entry_name(entry, "nodes ");
     if (has_bars ? is_line : is_bar)
         return FAIL(error, "this kind of chart cannot show it; change `kind`");
     if (!entry_name(entry, "mark "))
@@ -179,15 +179,17 @@ static bool draw(const Drawing *drawing, Error *error) {
 }
 
 bool step_chart(Lesson *lesson, const LessonSection *section, Error *error) {
-    static const char *const keys[] = {
-        "title", "kind",  "runs",   "x",      "x_label", "y_label", "log_x", "log_y", "from_zero",
-        "each",  "line ", "power ", "nodes ", "bar ",    "total ",  "mark ", "rule ", "points ", NULL};
+    static const char *const keys[] = {"title",   "kind",   "runs",    "x",         "x_label",
+                                       "y_label", "log_x",  "log_y",   "from_zero", "each",
+                                       "line ",   "power ", "nodes ",  "bar ",      "total ",
+                                       "mark ",   "rule ",  "points ", "when",      NULL};
     const char *x_label = section_value(section, "x_label"), *y_label = NULL;
     Text title = {0};
-    bool ok = section_check_keys(section, keys, error) &&
-              section_require(section, "y_label", &y_label, error) &&
-              lesson_fill(lesson, section, "title", &title, error);
-    if (ok) {
+    bool holds = true, ok = section_check_keys(section, keys, error) &&
+                            lesson_condition(lesson, section, &holds, error) &&
+                            section_require(section, "y_label", &y_label, error) &&
+                            lesson_fill(lesson, section, "title", &title, error);
+    if (ok && holds) {
         Block *block = document_add_chart(lesson->document, CHART_LINES, text_chars(&title),
                                           x_label ? x_label : "", y_label);
         ok = draw(&(Drawing){&lesson->experiments, section, &block->chart}, error);

@@ -16,6 +16,18 @@ bool lesson_fill(const Lesson *lesson, const LessonSection *section, const char 
            FAIL_AT(error, "%s", key);
 }
 
+bool lesson_condition(const Lesson *lesson, const LessonSection *section, bool *holds,
+                      Error *error) {
+    const char *condition = section_value(section, "when");
+    double value = 1;
+    const bool ok =
+        !condition ||
+        formula_value(&(Scope){.experiments = &lesson->experiments}, condition, &value, error) ||
+        FAIL_AT(error, "when");
+    *holds = value > 0;
+    return ok;
+}
+
 bool step_let(Lesson *lesson, const LessonSection *section, Error *error) {
     Experiments *experiments = &lesson->experiments;
     experiments->values = experiments->values ? experiments->values : json_object();
@@ -23,21 +35,23 @@ bool step_let(Lesson *lesson, const LessonSection *section, Error *error) {
         double value = NAN;
         if (!formula_value(&(Scope){.experiments = experiments}, entry->value, &value, error))
             return FAIL_AT(error, "%s", entry->key);
-        json_put(experiments->values, entry->key, json_from_number(value));
+        json_t *pinned = json_object_get(lesson->pinned, entry->key);
+        json_put(experiments->values, entry->key,
+                 pinned ? json_incref(pinned) : json_from_number(value));
     }
     return true;
 }
 
 bool step_need(Lesson *lesson, const LessonSection *section, Error *error) {
     static const char *const keys[] = {"when", "otherwise", NULL};
-    const char *condition = NULL, *unused = NULL;
-    double holds = 0;
+    const char *unused = NULL;
+    bool holds = false;
     const bool ok = section_check_keys(section, keys, error) &&
-                    section_require(section, "when", &condition, error) &&
+                    section_require(section, "when", &unused, error) &&
                     section_require(section, "otherwise", &unused, error) &&
-                    formula_value(&(Scope){.experiments = &lesson->experiments}, condition, &holds, error) &&
+                    lesson_condition(lesson, section, &holds, error) &&
                     lesson_fill(lesson, section, "otherwise", &lesson->ending, error);
-    if (!ok || holds > 0)
+    if (!ok || holds)
         text_clear(&lesson->ending);
     return ok;
 }
@@ -45,16 +59,15 @@ bool step_need(Lesson *lesson, const LessonSection *section, Error *error) {
 // Both wordings are filled in, so that a mistake in either shows on every card.
 bool step_say(Lesson *lesson, const LessonSection *section, Error *error) {
     static const char *const keys[] = {"text", "when", "otherwise", NULL};
-    const char *condition = section_value(section, "when"), *unused = NULL;
+    const char *unused = NULL;
     Text text = {0}, otherwise = {0};
-    double holds = 1;
+    bool holds = true;
     const bool ok = section_check_keys(section, keys, error) &&
                     section_require(section, "text", &unused, error) &&
                     lesson_fill(lesson, section, "text", &text, error) &&
                     lesson_fill(lesson, section, "otherwise", &otherwise, error) &&
-                    (!condition || formula_value(&(Scope){.experiments = &lesson->experiments},
-                                                 condition, &holds, error));
-    const Text *said = holds > 0 ? &text : &otherwise;
+                    lesson_condition(lesson, section, &holds, error);
+    const Text *said = holds ? &text : &otherwise;
     if (ok && said->length)
         document_add(lesson->document, BLOCK_PARAGRAPH, "%s", said->chars)->stands_apart = true;
     text_free(&text);
@@ -121,10 +134,11 @@ bool step_table(Lesson *lesson, const LessonSection *section, Error *error) {
     static const char *const keys[] = {"title", "columns", "runs", "each", "readout", "row ", NULL};
     const char *unused = NULL;
     Text title = {0}, columns = {0};
-    bool is_readout = false, ok = section_check_keys(section, keys, error) && section_switch(section, "readout", &is_readout, error) &&
-              section_require(section, "columns", &unused, error) &&
-              lesson_fill(lesson, section, "title", &title, error) &&
-              lesson_fill(lesson, section, "columns", &columns, error);
+    bool is_readout = false, ok = section_check_keys(section, keys, error) &&
+                                  section_switch(section, "readout", &is_readout, error) &&
+                                  section_require(section, "columns", &unused, error) &&
+                                  lesson_fill(lesson, section, "title", &title, error) &&
+                                  lesson_fill(lesson, section, "columns", &columns, error);
     Block *block = document_add(lesson->document, BLOCK_TABLE, "%s", text_chars(&title));
     block->role = is_readout ? ROLE_READOUT : ROLE_PLAIN;
     Table *table = &block->table;

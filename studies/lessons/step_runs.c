@@ -19,17 +19,20 @@ typedef struct {
 static bool add_value(Plan *plan, const char *key, const char *value, Error *error) {
     if (plan->group->count == MOST_RUNS)
         return FAIL(error, "more than %d runs; use `fleetwatt sweep` for so many", MOST_RUNS);
-    return section_set(plan->section, key, value, &group_add_experiment(plan->group, &plan->base, value)->scenario, error);
+    return section_set(plan->section, key, value,
+                       &group_add_experiment(plan->group, &plan->base, value)->scenario, error);
 }
 
 // Formulas may give one value twice, as when a card is too small for the last two. It runs once.
 static bool add_list(Plan *plan, const char *key, const char *values, Error *error) {
     Text filled = {0};
     Notes seen = {0};
-    bool ok = template_fill(&(Scope){.experiments = &plan->lesson->experiments}, values, &filled, NULL, error);
+    bool ok = template_fill(&(Scope){.experiments = &plan->lesson->experiments}, values, &filled,
+                            NULL, error);
     char *rest = filled.chars;
     for (const char *value = NULL; ok && (value = list_next(&rest, ','));) {
-        ok = (strchr(values, '{') && notes_hold(&seen, value)) || add_value(plan, key, value, error);
+        ok =
+            (strchr(values, '{') && notes_hold(&seen, value)) || add_value(plan, key, value, error);
         notes_add(&seen, "%s", value);
     }
     notes_free(&seen);
@@ -69,12 +72,13 @@ static bool add_cases(Plan *plan, Error *error) {
         Text label = {0};
         ok = template_fill(&(Scope){.experiments = &plan->lesson->experiments},
                            list_next(&settings, ':'), &label, NULL, error);
-        Experiment *experiment = group_add_experiment(plan->group,
-                                                is_stacked && group->count
-                                                    ? &group->experiments[group->count - 1].scenario
-                                                    : &plan->base,
-                                                text_chars(&label));
-        ok = ok && (!settings || lesson_set(plan->lesson, plan->section, settings, &experiment->scenario, error));
+        Experiment *experiment = group_add_experiment(
+            plan->group,
+            is_stacked && group->count ? &group->experiments[group->count - 1].scenario
+                                       : &plan->base,
+            text_chars(&label));
+        ok = ok && (!settings || lesson_set(plan->lesson, plan->section, settings,
+                                            &experiment->scenario, error));
         text_free(&label);
         free(copy);
     }
@@ -117,7 +121,8 @@ static void warn_of_lost_overrides(const Plan *plan, const Experiment *experimen
     }
 }
 
-static bool collect(const Plan *plan, Experiment *experiment, const CachedRun *cached, Error *error) {
+static bool collect(const Plan *plan, Experiment *experiment, const CachedRun *cached,
+                    Error *error) {
     if (!cached->report) {
         plan->lesson->refusal = cached->error;
         return FAIL(error, "the run '%s' fails: %s", experiment->label, cached->error.message);
@@ -136,62 +141,34 @@ static bool run_all(const Plan *plan, Error *error) {
         run_cache_want(cache, &group->experiments[i].scenario);
     bool ok = run_cache_simulate(cache, plan->lesson->options->parallel, error);
     for (size_t i = 0; ok && i < group->count; i++)
-        ok = collect(plan, &group->experiments[i], run_cache_want(cache, &group->experiments[i].scenario), error);
+        ok = collect(plan, &group->experiments[i],
+                     run_cache_want(cache, &group->experiments[i].scenario), error);
     return ok;
-}
-
-// "first", "last", "least FORMULA" or "most FORMULA". A tie goes to the earlier run.
-static bool pick(const Plan *plan, const char *rule, const Experiment **picked, Error *error) {
-    const ExperimentGroup *group = plan->group;
-    *picked = &group->experiments[text_equal(rule, "last") ? group->count - 1 : 0];
-    if (text_equal(rule, "first") || text_equal(rule, "last"))
-        return true;
-    const double sign = text_starts_with(rule, "most ") ? -1 : 1;
-    if (sign > 0 && !text_starts_with(rule, "least "))
-        return FAIL(error, "cannot pick '%s'; write first, last, least FORMULA or most FORMULA",
-                    rule);
-    double best = INFINITY, value = NAN;
-    for (size_t i = 0; i < group->count; i++) {
-        if (!formula_value(&(Scope){&plan->lesson->experiments, group, i}, strchr(rule, ' '),
-                           &value, error))
-            return false;
-        if (sign * value < best) {
-            best = sign * value;
-            *picked = &group->experiments[i];
-        }
-    }
-    if (!isfinite(best))
-        error_set(&plan->lesson->refusal, "no run gives the figures that it needs, as when every request is turned away");
-    return isfinite(best) ||
-           FAIL(error, "no run gives a value for '%s'; try another card, model or load", rule);
 }
 
 static bool name_experiments(const Plan *plan, Error *error) {
     Experiments *experiments = &plan->lesson->experiments;
     size_t cases = 0;
     bool ok = true;
-    for (const IniEntry *entry = plan->section->entries; ok && entry < plan->section->end;
-         entry++) {
-        const Experiment *picked = NULL;
-        if (entry_name(entry, "case "))
-            ok = experiments_name(experiments, entry_name(entry, "case "),
-                                  &plan->group->experiments[cases++], error);
-        else if (entry_name(entry, "pick "))
-            ok = pick(plan, entry->value, &picked, error) &&
-                 experiments_name(experiments, entry_name(entry, "pick "), picked, error);
-    }
-    return ok &&
+    for (const IniEntry *entry = plan->section->entries; ok && entry < plan->section->end; entry++)
+        ok = !entry_name(entry, "case ") ||
+             experiments_name(experiments, entry_name(entry, "case "),
+                              &plan->group->experiments[cases++], error);
+    return ok && lesson_pick(plan->lesson, plan->section, plan->group, error) &&
            (cases || plan->group->count > 1 ||
             experiments_name(experiments, plan->group->name, plan->group->experiments, error));
 }
 
 bool step_runs(Lesson *lesson, const LessonSection *section, Error *error) {
-    static const char *const keys[] = {"scenario", "set",   "vary",  "values", "from", "to",
-                                       "steps",    "stack", "probe", "fixed", "case ", "pick ",  NULL};
+    static const char *const keys[] = {"scenario", "set",   "vary",  "values", "from",
+                                       "to",       "steps", "stack", "probe",  "fixed",
+                                       "case ",    "pick ", NULL};
     const char *name = strchr(section->kind, ' ');
     if (!name)
         return FAIL(error, "it has no name; write [runs NAME]");
-    Plan plan = {lesson, section, .group = experiments_add_group(&lesson->experiments, name + strspn(name, " "), error)};
+    Plan plan = {lesson, section,
+                 .group =
+                     experiments_add_group(&lesson->experiments, name + strspn(name, " "), error)};
     const bool ok = plan.group && section_check_keys(section, keys, error) &&
                     section_switch(section, "probe", &plan.group->is_probe, error) &&
                     lesson_load_base(lesson, section, &plan.base, error) &&

@@ -35,7 +35,8 @@ bool lesson_set(const Lesson *lesson, const LessonSection *section, const char *
 
 bool lesson_load_base(const Lesson *lesson, const LessonSection *section, Scenario *base,
                       Error *error) {
-    const char *name = section_value(section, "scenario"), *settings = section_value(section, "set");
+    const char *name = section_value(section, "scenario"),
+               *settings = section_value(section, "set");
     name = name ? name : lesson->scenario;
     char *content = text_format("[scenario]\nextends = %s\n", name ? name : "");
     bool is_fixed = false;
@@ -91,7 +92,6 @@ static bool adopt(Lesson *lesson, const LessonSection *section, const Scenario *
     const NumberText spelled = number_exact((double)cards);
     const Assignment *given = scenario_find(base, SECTION_POOL, NULL, CARDS);
     lesson->added_cards = text_equal(given ? given->value : "1", spelled.chars) ? 0 : cards;
-    lesson->size = *section;
     ExperimentGroup *group = experiments_add_group(&lesson->experiments, "size", error);
     if (!group)
         return false;

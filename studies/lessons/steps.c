@@ -6,10 +6,10 @@
 static const struct {
     const char *name;
     bool (*take)(Lesson *lesson, const LessonSection *section, Error *error);
-} steps[] = {{"size", step_size},   {"runs", step_runs},   {"let", step_let},
-             {"need", step_need},   {"say", step_say},     {"chart", step_chart},
-             {"table", step_table}, {"guess", step_guess}, {"exercise", step_exercise},
-             {"try", step_try}};
+} steps[] = {{"size", step_size},         {"runs", step_runs},   {"pick", step_pick},
+             {"let", step_let},           {"need", step_need},   {"say", step_say},
+             {"chart", step_chart},       {"table", step_table}, {"guess", step_guess},
+             {"exercise", step_exercise}, {"try", step_try}};
 
 bool lesson_take_step(Lesson *lesson, const LessonSection *section, Error *error) {
     const char *kind = text_starts_with(section->kind, "runs ") ? "runs" : section->kind;
@@ -27,5 +27,6 @@ void lesson_free(Lesson *lesson) {
     experiments_free(&lesson->experiments);
     scenario_free(&lesson->chosen);
     text_free(&lesson->ending);
+    json_decref(lesson->pinned);
     json_decref(lesson->explorations);
 }

@@ -15,7 +15,7 @@ typedef struct {
     RunCache *cache;
     Experiments experiments;
     Scenario chosen;      // by [size] and an explorer's controls; wins over the user's settings
-    LessonSection size;   // its [size], if it has one
+    json_t *pinned;       // or NULL: the values of [let] that an explorer's controls set
     int64_t added_cards;  // the tensor_parallel_size that a command to try must give, or 0
     int exercises;        // so far
     Text ending;          // why a [need] has ended the lesson early
@@ -30,6 +30,7 @@ void lesson_free(Lesson *lesson);
 
 bool step_size(Lesson *lesson, const LessonSection *section, Error *error);
 bool step_runs(Lesson *lesson, const LessonSection *section, Error *error);
+bool step_pick(Lesson *lesson, const LessonSection *section, Error *error);
 bool step_let(Lesson *lesson, const LessonSection *section, Error *error);
 bool step_need(Lesson *lesson, const LessonSection *section, Error *error);
 bool step_say(Lesson *lesson, const LessonSection *section, Error *error);
@@ -42,6 +43,12 @@ bool step_exercise(Lesson *lesson, const LessonSection *section, Error *error);
 // where they are.
 bool lesson_explore(Lesson *lesson, LessonSection *section, Error *error);
 
+// Follows the section's `pick` keys.
+bool lesson_pick(Lesson *lesson, const LessonSection *section, const ExperimentGroup *group,
+                 Error *error);
+// Whether the section's `when` holds, as it does if there is none.
+bool lesson_condition(const Lesson *lesson, const LessonSection *section, bool *holds,
+                      Error *error);
 // Fills in a key's value, if the section has the key.
 bool lesson_fill(const Lesson *lesson, const LessonSection *section, const char *key, Text *text,
                  Error *error);

@@ -36,8 +36,7 @@ static void add_words(const Block *block, Text *words) {
 }
 
 // Appends the definitions that `words` call for, except those in `defined`, and adds to that.
-static void define(const IniFile *terms, const char *words, Notes *defined,
-                   Document *document) {
+static void define(const IniFile *terms, const char *words, Notes *defined, Document *document) {
     bool is_first = true;
     for (const IniEntry *term = terms->entries; term < terms->entries + terms->count; term++) {
         if (!term->key || notes_hold(defined, term->key) || !uses(words, term->key))

@@ -11,7 +11,8 @@ Test(page, users_text_stays_text_and_nothing_is_fetched) {
                  0);
     const char *page = scratch_read("a.html");
     assert_contains(page, "<h1>&lt;script&gt;alert(1)&lt;/script&gt;");
-    static const char *const never[] = {"<script>alert", "http:", "https:", "src=", "url(", "@import"};
+    static const char *const never[] = {
+        "<script>alert", "http:", "https:", "src=", "url(", "@import"};
     for (size_t i = 0; i < COUNT_OF(never); i++)
         cr_assert_not(strstr(page, never[i]), "%s", never[i]);
 }
