@@ -39,7 +39,8 @@ static bool add_option(const Lesson *lesson, char *option, Variable *variable, C
     const bool is_start = option[0] == '*';
     char *rest = option + is_start, *label = strstr(rest, " (");
     if (label && text_ends_with(label, ")")) {
-        label[strlen(label) - 1] = *label = '\0';
+        label[strlen(label) - 1] = '\0';
+*label = '\0';
         label += 2;
     }
     Text value = {0};
@@ -153,9 +154,8 @@ static void record(const Exploration *exploration, const Lesson *view) {
 }
 
 // Whether a section works results out, and does not show them.
-static bool is_working(const char *kind) {
-    return text_starts_with(kind, "runs ") || text_equal(kind, "size") ||
-           text_equal(kind, "pick") || text_equal(kind, "let") || text_equal(kind, "need");
+static bool is_working(const LessonSection *section) {
+    return section_is(section, "size") || section_is(section, "runs") || section_is(section, "pick") || section_is(section, "let") || section_is(section, "need");
 }
 
 // A view whose runs cannot be made, as on a card that is too small, says so. The others go on.
@@ -165,7 +165,7 @@ static bool fill_view(const Exploration *exploration, Lesson *view, Error *error
     for (LessonSection section = {0}; ok && !view->ending.length &&
                                       lesson_file_next(lesson->file, &section) &&
                                       section.line < exploration->head->line;)
-        ok = !is_working(section.kind) || lesson_take_step(view, &section, error);
+        ok = !is_working(&section) || lesson_take_step(view, &section, error);
     for (LessonSection section = *exploration->head; ok && !view->ending.length &&
                                                      lesson_file_next(lesson->file, &section) &&
                                                      !text_equal(section.kind, "end");)

@@ -126,12 +126,8 @@ static bool follow(Lesson *lesson, Error *error) {
     return finish(lesson, &head, error);
 }
 
-static bool is_path(const char *name) {
-    return strchr(name, '/') || strchr(name, '.');
-}
-
 static bool read_lesson(const char *name, Text *content, Error *error) {
-    if (is_path(name))
+    if (!lesson_is_builtin(name))
         return input_read_all(name, LARGEST_LESSON_BYTES, content, error);
     const EmbeddedFile *builtin = embedded_find(BUILTIN_LESSONS, name);
     if (builtin) {
@@ -156,7 +152,7 @@ bool lesson_give(const char *name_or_path, const LessonOptions *options, Documen
                     stored_format_upgrade_ini(&lesson_format, &file, "lesson", error) &&
                     follow(&lesson, error);
     // A built-in lesson's file is not the student's to mend.
-    if (!ok && lesson.refusal.message[0] && !is_path(name_or_path))
+    if (!ok && lesson.refusal.message[0] && lesson_is_builtin(name_or_path))
         error_set(error, "the lesson '%s' cannot run with these settings: %s", name_or_path,
                   lesson.refusal.message);
     lesson_free(&lesson);

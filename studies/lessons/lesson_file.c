@@ -55,6 +55,14 @@ bool lesson_file_next(const IniFile *file, LessonSection *section) {
     return true;
 }
 
+bool section_is(const LessonSection *section, const char *kind) {
+    return text_starts_with(section->kind, kind) && strcspn(section->kind, " ") == strlen(kind);
+}
+
+bool lesson_is_builtin(const char *name_or_path) {
+    return !strpbrk(name_or_path, "/.");
+}
+
 bool section_fail(const LessonSection *section, Error *error) {
     return FAIL_AT(error, "%s:%d: [%s]", section->path, section->line, section->kind);
 }

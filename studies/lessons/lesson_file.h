@@ -16,6 +16,10 @@ bool lesson_file_parse(IniFile *file, const char *path, const char *content, Err
 // Steps through the sections: for (LessonSection each = {0}; lesson_file_next(file, &each);) ...
 bool lesson_file_next(const IniFile *file, LessonSection *section);
 
+// Whether its header is [KIND] or [KIND NAME].
+bool section_is(const LessonSection *section, const char *kind);
+// A built-in lesson is known by its bare name.
+bool lesson_is_builtin(const char *name_or_path);
 // Puts the section's place before the message, and gives false.
 bool section_fail(const LessonSection *section, Error *error);
 // NULL if the key is absent.

@@ -64,7 +64,7 @@ void experiments_add_warnings(const Experiments *experiments, Notes *notes) {
     for (size_t i = 0; i < survey.count; i++) {
         const WarningKind *kind = &survey.kinds[i];
         const char *varied = kind->group->varied;
-        notes_add(notes, "%s (In %zu of the %zu runs; this is from %s%s%s.)", kind->example,
+        notes_add(notes, "%s (From %zu of %zu runs; these figures are for %s%s%s.)", kind->example,
                   kind->runs, survey.runs, varied ? varied : "the run", varied ? " = " : " called ",
                   kind->source->label);
     }

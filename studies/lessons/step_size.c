@@ -12,7 +12,7 @@ enum { MOST_CARDS = 16 };
 
 bool section_set(const LessonSection *section, const char *key, const char *value,
                  Scenario *scenario, Error *error) {
-    char *origin = text_format("%s:%d", section->path, section->line);
+    char *origin = lesson_is_builtin(section->path) ? memory_copy_text("its own setting") : text_format("%s:%d", section->path, section->line);
     const bool ok = scenario_set(scenario, key, value, origin, section->path, error);
     free(origin);
     return ok;
@@ -91,13 +91,15 @@ static bool adopt(Lesson *lesson, const LessonSection *section, const Scenario *
     const int64_t cards = best->run.config.pools[0].tensor_parallel_size;
     const NumberText spelled = number_exact((double)cards);
     const Assignment *given = scenario_find(base, SECTION_POOL, NULL, CARDS);
-    lesson->added_cards = text_equal(given ? given->value : "1", spelled.chars) ? 0 : cards;
-    ExperimentGroup *group = experiments_add_group(&lesson->experiments, "size", error);
+    if (!text_equal(given ? given->value : "1", spelled.chars))
+        lesson->added_cards = cards;
+    const char *name = strchr(section->kind, ' ') ? strrchr(section->kind, ' ') + 1 : "size";
+    ExperimentGroup *group = experiments_add_group(&lesson->experiments, name, error);
     if (!group)
         return false;
     group->is_probe = true;
-    experiment_take_results(group_add_experiment(group, base, "size"), best);
-    return experiments_name(&lesson->experiments, "size", group->experiments, error) &&
+    experiment_take_results(group_add_experiment(group, base, name), best);
+    return experiments_name(&lesson->experiments, name, group->experiments, error) &&
            section_set(section, CARDS, spelled.chars, &lesson->chosen, error);
 }
 

@@ -38,7 +38,10 @@ static void write_megahertz(const Style *style, double value, Text *text) {
 
 static void write_dollars(const Style *style, double value, Text *text) {
     (void)style;
-    text_add(text, "$%s", number_rounded(value, 3).chars);
+    if (fabs(value) >= 0.1 && fabs(value) < 100)
+        text_add(text, "$%.2f", value);
+    else
+        text_add(text, "$%s", number_brief(value).chars);
 }
 
 // A share below this rounds to 0.0%.
