@@ -47,7 +47,7 @@ $(REAL_DATA_CHECKS): validate-%: fleetwatt
 # What .ci/run does after the plain tests. The checks share the cores, the longest first.
 CI_STEPS := $(patsubst .ci/steps/%.sh,step-%,$(wildcard .ci/steps/*.sh))
 .PHONY: ci ci-sanitized $(CI_STEPS)
-ci: check-format check-layers check-circles ci-sanitized $(CI_STEPS) check-examples \
+ci: check-format check-layers check-circles ci-sanitized $(CI_STEPS) check-examples check-scripts test-pages \
     $(if $(wildcard $(DATA)),validate) tidy
 
 ci-sanitized:

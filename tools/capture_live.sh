@@ -17,5 +17,5 @@ for _ in 1 2 3 4 5; do
 done
 sleep 6
 terminal capture-pane -e -N -p >"$folder/screen"
-grep -q cheapest "$folder/screen" || { echo "the live view drew no curve" >&2; exit 1; }
+grep -q 'least energy' "$folder/screen" || { echo "the live view drew no curve" >&2; exit 1; }
 "$2" $columns $lines <"$folder/screen" >"$3"

@@ -68,7 +68,7 @@ double cockpit_cost_at(const Cockpit *cockpit, int index) {
     return cockpit_j_per_token(cockpit, &cockpit->curve.points[index].usage);
 }
 
-int cockpit_cheapest(const Cockpit *cockpit) {
+int cockpit_best(const Cockpit *cockpit) {
     // Of points that differ by rounding alone, the highest setting restricts least.
     const double tie = 1e-6;
     const Curve *curve = &cockpit->curve;

@@ -51,7 +51,7 @@ double cockpit_joules(const Cockpit *cockpit, const Usage *usage, Boundary bound
 double cockpit_j_per_token(const Cockpit *cockpit, const Usage *usage);
 double cockpit_cost_at(const Cockpit *cockpit, int index);
 // Among the points with the best service. -1 if none has tokens, or the curve is another knob's.
-int cockpit_cheapest(const Cockpit *cockpit);
+int cockpit_best(const Cockpit *cockpit);
 
 // From a clock that never jumps.
 double real_time_s(void);

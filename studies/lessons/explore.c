@@ -40,7 +40,7 @@ static bool add_option(const Lesson *lesson, char *option, Variable *variable, C
     char *rest = option + is_start, *label = strstr(rest, " (");
     if (label && text_ends_with(label, ")")) {
         label[strlen(label) - 1] = '\0';
-*label = '\0';
+        *label = '\0';
         label += 2;
     }
     Text value = {0};
@@ -155,7 +155,8 @@ static void record(const Exploration *exploration, const Lesson *view) {
 
 // Whether a section works results out, and does not show them.
 static bool is_working(const LessonSection *section) {
-    return section_is(section, "size") || section_is(section, "runs") || section_is(section, "pick") || section_is(section, "let") || section_is(section, "need");
+    return section_is(section, "size") || section_is(section, "runs") ||
+           section_is(section, "pick") || section_is(section, "let") || section_is(section, "need");
 }
 
 // A view whose runs cannot be made, as on a card that is too small, says so. The others go on.

@@ -12,7 +12,9 @@ enum { MOST_CARDS = 16 };
 
 bool section_set(const LessonSection *section, const char *key, const char *value,
                  Scenario *scenario, Error *error) {
-    char *origin = lesson_is_builtin(section->path) ? memory_copy_text("its own setting") : text_format("%s:%d", section->path, section->line);
+    char *origin = lesson_is_builtin(section->path)
+                       ? memory_copy_text("its own setting")
+                       : text_format("%s:%d", section->path, section->line);
     const bool ok = scenario_set(scenario, key, value, origin, section->path, error);
     free(origin);
     return ok;

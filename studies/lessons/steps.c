@@ -12,7 +12,9 @@ static const struct {
              {"exercise", step_exercise}, {"try", step_try}};
 
 bool lesson_take_step(Lesson *lesson, const LessonSection *section, Error *error) {
-    const char *kind = section_is(section, "runs") ? "runs" : section_is(section, "size") ? "size" : section->kind;
+    const char *kind = section_is(section, "runs")   ? "runs"
+                       : section_is(section, "size") ? "size"
+                                                     : section->kind;
     Suggestion suggestion = {.typed = kind};
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
         if (text_equal(kind, steps[i].name))

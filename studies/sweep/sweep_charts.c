@@ -6,14 +6,14 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_CURVES = 6, MOST_BARS = 24 };
+enum { MOST_CURVES = 6, MOST_BARS = 24, MOST_MENU_POINTS = 4000 };
 
 typedef struct {
     const Sweep *sweep;
     size_t along; // the variation on the x axis, or NO_POINT for bars
     MetricPath y;
     size_t marked; // a point, or NO_POINT
-} Plot;
+} SweepPlot;
 
 static size_t finite_values(const Variation *variation) {
     size_t count = 0;
@@ -41,7 +41,7 @@ static bool suits_log_axis(const Variation *variation) {
     return count > 3 && low > 0 && high >= 16 * low && middle <= high / 4;
 }
 
-static void add_point(const Plot *plot, size_t point, Series *series) {
+static void add_point(const SweepPlot *plot, size_t point, Series *series) {
     const SettingValue *x = grid_value(&plot->sweep->grid, point, plot->along);
     const double y = trial_metric(&plot->sweep->points[point], &plot->y);
     if (!isfinite(x->number) || isnan(y))
@@ -53,7 +53,7 @@ static void add_point(const Plot *plot, size_t point, Series *series) {
         point_label(added, "minimum at %s", x->text);
 }
 
-static void add_curve(const Plot *plot, size_t first, Chart *chart) {
+static void add_curve(const SweepPlot *plot, size_t first, Chart *chart) {
     const Grid *grid = &plot->sweep->grid;
     Text name = {0};
     for (size_t i = 0; i < grid->count; i++)
@@ -68,7 +68,7 @@ static void add_curve(const Plot *plot, size_t first, Chart *chart) {
 }
 
 // Too many curves to tell apart become one: the best at each x.
-static void add_envelope(const Plot *plot, Chart *chart) {
+static void add_envelope(const SweepPlot *plot, Chart *chart) {
     const Sweep *sweep = plot->sweep;
     const size_t count = sweep->grid.variations[plot->along].count;
     const double sign = metric_table[plot->y.id].worse == WORSE_LOWER ? -1 : 1;
@@ -88,7 +88,7 @@ static void add_envelope(const Plot *plot, Chart *chart) {
     free(best);
 }
 
-static Block *add_curves(const Plot *plot, const char *title, Document *document) {
+static Block *add_curves(const SweepPlot *plot, const char *title, Document *document) {
     const Sweep *sweep = plot->sweep;
     const Variation *variation = &sweep->grid.variations[plot->along];
     const Unit unit = variation->setting.field->unit;
@@ -118,7 +118,7 @@ static void label_with_values(const Grid *grid, size_t point, Point *drawn) {
     text_free(&label);
 }
 
-static Block *add_bars(const Plot *plot, const char *title, Document *document) {
+static Block *add_bars(const SweepPlot *plot, const char *title, Document *document) {
     const Sweep *sweep = plot->sweep;
     Block *block =
         document_add_chart(document, CHART_BARS, title, "", metric_table[plot->y.id].unit);
@@ -138,7 +138,7 @@ static Block *add_bars(const Plot *plot, const char *title, Document *document) 
 
 static Block *add_plot(const Sweep *sweep, MetricPath y, size_t marked, const char *title,
                        Document *document) {
-    const Plot plot = {sweep, choose_axis(&sweep->grid), y, marked};
+    const SweepPlot plot = {sweep, choose_axis(&sweep->grid), y, marked};
     return plot.along == NO_POINT ? add_bars(&plot, title, document)
                                   : add_curves(&plot, title, document);
 }
@@ -183,6 +183,56 @@ static void add_front(const Sweep *sweep, const SweepView *view, const Findings 
     add_scatter(sweep, view, findings, true, &block->chart);
 }
 
+static size_t count_points(const Chart *chart) {
+    size_t count = 0;
+    for (size_t i = 0; i < chart->series_count; i++)
+        count += chart->series[i].count;
+    return count;
+}
+
+static bool is_offered(MetricId id) {
+    static const char *const endings[] = {".j_per_token",
+                                          "gpu.j_per_request",
+                                          "_per_s",
+                                          "slo.attainment",
+                                          ".p50",
+                                          ".p99",
+                                          "gpu.mean_w",
+                                          "row.peak_w",
+                                          "clock.mean_mhz",
+                                          "batch.mean",
+                                          ".busy_fraction",
+                                          "kv.peak_fraction",
+                                          "per_million_tokens"};
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (text_ends_with(metric_table[id].name, endings[i]))
+            return true;
+    return false;
+}
+
+// A menu of the main metrics, each with its chart. A very large sweep's is cut short, and says so.
+static void add_metric_menu(const Sweep *sweep, size_t sample, Document *document) {
+    Explorer *menu = &document_add(document, BLOCK_EXPLORER, "Other metrics")->explorer;
+    Notes *names = &explorer_add_control(menu, CONTROL_MENU, "Metric")->options;
+    size_t drawn = 0;
+    for (MetricId id = 0; id < METRIC_COUNT; id++) {
+        if (!is_offered(id) || isnan(trial_value(&sweep->points[sample], id)))
+            continue;
+        Document *view = explorer_add_view(menu);
+        notes_add(names, "%s", metric_table[id].name);
+        if (drawn < MOST_MENU_POINTS)
+            drawn += count_points(
+                &add_plot(sweep, (MetricPath){.id = id}, NO_POINT, metric_table[id].name, view)
+                     ->chart);
+        else
+            document_add(
+                view, BLOCK_PARAGRAPH,
+                "This sweep is too large to draw every metric. To see this one, add --metric %s.",
+                metric_table[id].name);
+        document_add(view, BLOCK_PARAGRAPH, "%s", metric_table[id].help)->role = ROLE_ASIDE;
+    }
+}
+
 void sweep_add_charts(const Sweep *sweep, const SweepView *view, const Findings *findings,
                       Document *document) {
     if (findings->gpu_minimum == NO_POINT || sweep->count == 1)
@@ -203,4 +253,5 @@ void sweep_add_charts(const Sweep *sweep, const SweepView *view, const Findings 
                  "Cost of a million output tokens", document)
             ->is_page_only = true;
     add_front(sweep, view, findings, document);
+    add_metric_menu(sweep, findings->gpu_minimum, document);
 }

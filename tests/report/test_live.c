@@ -116,14 +116,14 @@ Test(cockpit, the_advice_leads_to_the_bottom_of_the_u) {
     assert_contains(draw(160, 50), "Press >: at");
 }
 
-Test(cockpit, the_cheapest_point_is_one_that_serves_in_time) {
+Test(cockpit, the_best_point_is_one_that_serves_in_time) {
     start("[workload]\nrequest_rate = 4\ninput_tokens = 100\noutput_tokens = 100\nslo_ttft = 1s\n");
     keys_press(&cockpit, PRESS_DOWN);
     keys_press(&cockpit, PRESS_DOWN);
     await_curve();
     // One request at a time takes over half a second, and four come each second.
     cr_assert_eq(cockpit.curve.points[0].service, SERVICE_OVERLOADED);
-    const int best = cockpit_cheapest(&cockpit);
+    const int best = cockpit_best(&cockpit);
     cr_assert_eq(cockpit.curve.points[best].service, SERVICE_GOOD);
     press("bbbbbbbbbbbb0");
     assert_contains(draw(160, 50), "Overloaded");
@@ -197,7 +197,7 @@ Test(cockpit, advice_blames_the_row_policy_where_it_acts_and_ignores_its_noise) 
         cockpit.curve.points[i] = cockpit.curve.points[top];
         cockpit.curve.points[i].usage.of[USAGE_GPU_J] *= 0.97;
     }
-    assert_contains(draw(160, 50), "no other cap is clearly cheaper");
+    assert_contains(draw(160, 50), "no other cap is clearly better");
 }
 
 Test(cockpit, a_title_stays_text) {

@@ -1,5 +1,6 @@
 // Shows a chart's values on hover, touch and focus, and lets the legend hide series.
 // Every figure is already in the page: nothing here computes one.
+/* eslint-env browser */
 "use strict";
 
 /**

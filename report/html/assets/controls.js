@@ -1,6 +1,7 @@
 // An explorer holds a view for every setting of its controls, drawn beforehand. This shows the
 // one that is asked for.
 /* global all, nearestMark */
+/* eslint-env browser */
 "use strict";
 
 /**

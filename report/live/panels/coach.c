@@ -5,10 +5,12 @@
 
 // A difference in cost below this is not worth a word.
 static const double slight = 0.015;
+// The u-curve lesson calls the bottom flat as far as it stays within this share of its least.
+static const double flat = 0.02;
 // Throttling comes and goes over minutes, and a point of the curve is shorter, so it takes more.
 static const double slight_if_throttled = 0.05;
 
-// Why a token costs more below the cheapest setting, and above it.
+// Why a token takes more energy below the best setting, and above it.
 static const char *const reasons[KNOB_COUNT][2] = {
     [KNOB_CAP] = {"Too low: the GPU slows, so its fixed watts are paid for longer.",
                   "The last bit of speed takes the most watts."},
@@ -61,11 +63,29 @@ static void describe_trouble(const Curve *curve, int here, int best, Text *text)
                  knob_infos[curve->knob].name);
 }
 
-static bool has_cheaper(const Cockpit *cockpit, int here) {
+static bool has_better(const Cockpit *cockpit, int here) {
     for (int i = 0; i < cockpit->curve.notches.count; i++)
         if (cockpit_cost_at(cockpit, i) < cockpit_cost_at(cockpit, here) * (1 - 2 * slight))
             return true;
     return false;
+}
+
+// A lesson or a sweep tries other values, and may find its least at any of these.
+static void describe_flatness(const Cockpit *cockpit, Text *text) {
+    const Curve *curve = &cockpit->curve;
+    const int best = cockpit_best(cockpit);
+    const double limit = cockpit_cost_at(cockpit, best) * (1 + flat);
+    int from = best, to = best;
+    while (from > 0 && cockpit_cost_at(cockpit, from - 1) < limit)
+        from--;
+    while (to + 1 < curve->notches.count && cockpit_cost_at(cockpit, to + 1) < limit)
+        to++;
+    if (from < to)
+        text_add(text, " It is flat from %s to %s.",
+                 knob_text(curve->knob, curve->notches.values[from]).chars,
+                 knob_text(curve->knob, curve->notches.values[to]).chars);
+    else
+        text_add(text, " It is flat near here.");
 }
 
 static void describe_bottom(const Cockpit *cockpit, int here, Text *text) {
@@ -74,27 +94,27 @@ static void describe_bottom(const Cockpit *cockpit, int here, Text *text) {
     const int last = curve->notches.count - 1;
     const double saving = 1 - cockpit_cost_at(cockpit, here) / cockpit_cost_at(cockpit, last);
     const bool is_u = cockpit_cost_at(cockpit, 0) > cockpit_cost_at(cockpit, here) * (1 + slight);
-    if (has_cheaper(cockpit, here)) {
+    if (has_better(cockpit, here)) {
         text_add(text,
-                 "The cheapest %s that serves requests in time. Beyond it, tokens cost less "
+                 "The best %s that serves requests in time. Beyond it, tokens take less energy "
                  "but come late.",
                  name);
     } else if (curve->knob > KNOB_CLOCK || saving < slight) {
-        text_add(text, "No other %s makes a token much cheaper. Press ↓ to try another knob.",
-                 name);
+        text_add(text, "No other %s saves much energy. Press ↓ to try another knob.", name);
     } else {
-        text_add(text, "%s: %.0f%% less energy a token than at %s.%s%s",
-                 is_u ? "The bottom of the U" : "As cheap as it gets", 100 * saving,
-                 knob_text(curve->knob, curve->notches.values[last]).chars,
-                 is_u ? " Press ← to climb the other side." : "",
-                 cockpit->boundary == BOUNDARY_GPU ? " Press m to count the host's watts too."
-                                                   : "");
+        text_add(text, "%s: %.0f%% less energy a token than at %s.",
+                 is_u ? "The bottom of the U" : "As low as it goes", 100 * saving,
+                 knob_text(curve->knob, curve->notches.values[last]).chars);
+        if (is_u)
+            describe_flatness(cockpit, text);
+        text_add(text, "%s%s", is_u ? " Press ← to go on." : "",
+                 cockpit->boundary == BOUNDARY_GPU ? " Press m to count the host too." : "");
     }
 }
 
 static Ink describe_place(const Cockpit *cockpit, Text *text) {
     const Curve *curve = &cockpit->curve;
-    const int best = cockpit_cheapest(cockpit);
+    const int best = cockpit_best(cockpit);
     if (best < 0)
         return INK_PLAIN;
     const int here = curve_nearest(curve, knobs_value(&cockpit->knobs, curve->knob));
@@ -109,7 +129,7 @@ static Ink describe_place(const Cockpit *cockpit, Text *text) {
         describe_gain(cockpit, here, best, saving, text);
     else if (is_rough)
         text_add(text,
-                 "Throttling makes this curve rough, and no other %s is clearly cheaper. "
+                 "Throttling makes this curve rough, and no other %s is clearly better. "
                  "Press 6 to see the rows.",
                  knob_infos[curve->knob].name);
     else if (!isnan(saving))

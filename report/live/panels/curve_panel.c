@@ -1,4 +1,4 @@
-// The U-curve, its cheapest point, and where the fleet is now.
+// The U-curve, its lowest point, and where the fleet is now.
 #include "report/live/panels/panels.h"
 
 #include "base/memory.h"
@@ -50,7 +50,7 @@ static void draw_marks(const Cockpit *cockpit, const Plot *plot, int best, doubl
                    : now < plot->y.low * (1 - noise) ? "now ↓"
                                                      : "now");
     }
-    area_label(plot->area, best_x, best_y, INK_GOOD, "cheapest");
+    area_label(plot->area, best_x, best_y, INK_GOOD, "least energy");
 }
 
 // Five columns at most, for all but the largest: "2,430", "24.3k".
@@ -123,7 +123,7 @@ void panel_curve(const Cockpit *cockpit, Area area) {
     const Knob knob = cockpit->knobs.selected;
     const Area heading = panel_heading(&area, VIEW_CURVE, "%s J/token by %s",
                                        boundary_names[cockpit->boundary], knob_infos[knob].name);
-    const int best = cockpit_cheapest(cockpit);
+    const int best = cockpit_best(cockpit);
     if (best < 0) {
         area_text(area, AXIS_WIDTH, area.height / 2, INK_FAINT,
                   curve->is_stale ? "Simulating the curve, %d%% done"

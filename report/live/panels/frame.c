@@ -162,7 +162,7 @@ void panel_help(const Cockpit *cockpit, Area area) {
                    "Why a U? A token costs watts × seconds. Near full power, a little more speed "
                    "takes much more voltage, so a cap saves more watts than it adds seconds. Far "
                    "down, the voltage can fall no further, and the watts that a machine draws just "
-                   "for being on are paid for longer. The cheapest cap lies in between.");
+                   "for being on are paid for longer. The least energy lies in between.");
     area_cut_top(&area, 1);
     area_text(area, 0, 0, INK_FAINT, "Any key closes this help.");
 }

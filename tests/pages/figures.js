@@ -1,9 +1,8 @@
-// Loads each page at a desk's width and a phone's, and compares what is drawn with the JSON.
+// Runs inside a page, and compares what is drawn there with the same command's JSON.
+/* eslint-env browser */
+/* global all */
+/* exported FIGURES, checkPage, checkExplorer, checkMenu, checkGuess */
 "use strict";
-
-const TITLE = "<script>alert(1)</script>";
-const TITLED = ["run", "sweep", "compare", "tune", "capacity"];
-const WIDTHS = [1000, 360];
 
 function expect(holds, what) {
   if (!holds) throw new Error(what);
@@ -18,7 +17,6 @@ function expectSame(actual, wanted, what) {
   wanted.forEach((value, i) => expectNear(actual[i], value, what));
 }
 
-const all = (root, selector) => [...root.querySelectorAll(selector)];
 const values = (root, selector, key) => all(root, selector).map((each) => +each.dataset[key]);
 const ascending = (numbers) => [...numbers].sort((a, b) => a - b);
 
@@ -99,7 +97,7 @@ function rulerOf(chart, axis) {
   const isLog = /log scale/.test(chart.querySelector(`.${axis}-label`).textContent);
   const warp = isLog ? Math.log : Number;
   const read = (text) =>
-    parseFloat(text.replaceAll(",", "")) * ({ k: 1e3, M: 1e6, G: 1e9 }[text.at(-1)] ?? 1);
+    parseFloat(text.replaceAll(",", "")) * ({ k: 1e3, M: 1e6, G: 1e9 }[text.at(-1)] || 1);
   expect(ticks.length >= 2, "an axis has under two numbers");
   const [a, b] = [ticks[0], ticks.at(-1)].map((tick) => [warp(read(tick.textContent)), centre(tick, axis)]);
   return (value) => a[1] + ((warp(value) - a[0]) * (b[1] - a[1])) / (b[0] - a[0]);
@@ -114,7 +112,7 @@ function checkPlaces(chart) {
       const drawn = hasBars ? [box.left, box.right] : [centre(each.querySelector("use"), axis)];
       const wanted = ruler(+each.dataset[hasBars ? "y" : axis]);
       expect(drawn.some((at) => Math.abs(at - wanted) < 2.5), `drawn at ${drawn}, not ${wanted}`);
-      expect(/\d/.test(each.querySelector("title").textContent), "a point has no value on hover");
+      expect(/\d/.test(each.dataset.tip), "a point has no value on hover");
     }
   }
 }
@@ -131,44 +129,57 @@ function checkLabels(chart, width) {
   });
 }
 
-function checkPage(kind, page, width) {
-  expect(all(page, "script, link, img, iframe, [src]").length === 0, "it runs or loads something");
-  expect(!TITLED.includes(kind) || page.querySelector("h1").textContent.includes(TITLE),
-         "the title is not shown as text");
-  expect(page.querySelector("h1 + .answer"), "it does not lead with the answer");
-  expect(page.querySelector("dl + footer"), "it does not end with the facts");
-  expect(page.documentElement.scrollWidth <= width, "it is wider than the screen");
-  for (const chart of all(page, "figure")) {
+const isShown = (element) => element.checkVisibility();
+
+function checkCharts(root) {
+  for (const chart of all(root, "figure").filter(isShown)) {
     checkPlaces(chart);
-    checkLabels(chart, width);
+    checkLabels(chart, innerWidth);
   }
 }
 
-function readJson(kind) {
-  const request = new XMLHttpRequest();
-  request.open("GET", `${kind}.json`, false);
-  request.send();
-  return JSON.parse(request.responseText);
+function checkPage(page) {
+  expect(all(page, "link, img, iframe, [src]").length === 0, "it loads something");
+  expect(page.scripts.length === 1, "it has a script that is not ours");
+  expect(page.querySelector("h1 + .answer, h1 + .guess + .answer"), "it does not lead with the answer");
+  expect(page.querySelector("dl + footer"), "it does not end with the facts");
+  expect(page.documentElement.scrollWidth <= page.documentElement.clientWidth, "it is wider than the screen");
+  checkCharts(page);
 }
 
-function verdictOn({ kind, width, frame }) {
-  try {
-    FIGURES[kind](frame.contentDocument, readJson(kind));
-    checkPage(kind, frame.contentDocument, width);
-    return `ok ${kind} at ${width} px`;
-  } catch (error) {
-    return `FAILED ${kind} at ${width} px: ${error.message}`;
-  }
+function shownView(explorer) {
+  const views = all(explorer, ".view").filter(isShown);
+  expect(views.length === 1, `${views.length} views are on show`);
+  return views[0];
 }
 
-const views = Object.keys(FIGURES).flatMap((kind) =>
-  WIDTHS.map((width) => {
-    const frame = Object.assign(document.createElement("iframe"), { src: `${kind}.html`, width });
-    return { kind, width, frame: document.body.appendChild(frame) };
-  }));
+const at = (json, path) => path.split(".").reduce((part, key) => part[key], json);
 
-window.addEventListener("load", () => {
-  const lines = views.map(verdictOn);
-  if (lines.every((line) => line.startsWith("ok"))) lines.push("PASSED");
-  document.getElementById("verdict").textContent = `\n${lines.join("\n")}\n`;
-});
+// The view on show must be that of `runs`: its first line, and the tile at the cursor.
+function checkExplorer(runs, path, row) {
+  const view = shownView(document.querySelector(".explorer:not(.guess)"));
+  const line = view.querySelector(".series");
+  const drawn = values(line, ".point", "y");
+  const wanted = runs.map((run) => at(run, path));
+  const unit = line.dataset.name === "Prefill" ? wanted[wanted.length - 1] : 1;
+  expectSame(values(line, ".point", "x"), runs.map((run) => run.value), "x");
+  expectSame(drawn, wanted.map((each) => each / unit), path);
+  expectSame(values(line, ".here", "x"), [runs[row].value], "the cursor");
+  const tile = view.querySelector(".tiles dd").textContent;
+  const digits = (number) => number / 10 ** Math.floor(Math.log10(number) + 0.01);
+  expectNear(digits(parseFloat(tile.replace(/[$,]/g, ""))), digits(wanted[row]), `the tile ${tile}`, 0.05);
+  checkCharts(view);
+}
+
+function checkMenu(json) {
+  const name = document.querySelector("select").selectedOptions[0].textContent;
+  expectSame(values(shownView(document.querySelector(".explorer")), ".point", "y"),
+             json.points.map((point) => at(point.metrics, name)), name);
+  return name;
+}
+
+// The verdict on show, and whether the answer is still veiled.
+function checkGuess() {
+  const verdicts = all(document, ".guess .view").filter(isShown).map((view) => view.textContent.trim());
+  return [verdicts.join(), getComputedStyle(document.querySelector(".answer")).filter !== "none"];
+}
