@@ -93,7 +93,7 @@ static void write_code(const char *code, FILE *stream) {
 
 static void write_block(const Block *block, const Terminal *terminal, FILE *stream) {
     if (block->kind == BLOCK_PARAGRAPH) {
-        const int indent = block->role == ROLE_ASIDE || block->role == ROLE_SOLUTION ? 4 : 0;
+        const int indent = block->role == ROLE_DEFINITION || block->role == ROLE_SOLUTION ? 4 : 0;
         fprintf(stream, "%*s", indent, "");
         text_write_wrapped(block->text, (size_t)indent, terminal->width, stream);
     } else if (block->kind == BLOCK_CODE) {

@@ -18,7 +18,8 @@ typedef enum {
 // What a paragraph or a table is for, where a page sets it apart.
 typedef enum {
     ROLE_PLAIN,
-    ROLE_ASIDE, // small print, such as a definition
+    ROLE_ASIDE,      // small print
+    ROLE_DEFINITION, // "term: meaning"
     ROLE_EXERCISE,
     ROLE_SOLUTION, // folded away until it is asked for
     ROLE_READOUT,  // a table, of which an explorer's cursor shows one row

@@ -88,6 +88,16 @@ static void write_figure(const Block *block, FILE *stream) {
     fputs("</figure>\n", stream);
 }
 
+static void write_definition(const char *text, FILE *stream) {
+    char *term = memory_copy_text(text), *meaning = term;
+    fputs("<p class=\"aside\"><dfn>", stream);
+    markup_write(strsep(&meaning, ":"), stream);
+    fputs("</dfn>:", stream);
+    markup_write(meaning, stream);
+    fputs("</p>\n", stream);
+    free(term);
+}
+
 static void write_paragraph(const Block *block, FILE *stream) {
     if (block->link) {
         fputs("<a class=\"link\" href=\"", stream);
@@ -95,6 +105,8 @@ static void write_paragraph(const Block *block, FILE *stream) {
         fputs("\">", stream);
         markup_write(block->text, stream);
         fputs("</a>\n", stream);
+    } else if (block->role == ROLE_DEFINITION) {
+        write_definition(block->text, stream);
     } else if (block->role == ROLE_SOLUTION) {
         fputs("<details><summary>Show the working</summary>", stream);
         markup_element("p", "", block->text, stream);

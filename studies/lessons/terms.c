@@ -43,7 +43,7 @@ static void define(const IniFile *terms, const char *words, Notes *defined, Docu
             continue;
         notes_add(defined, "%s", term->key);
         Block *block = document_add(document, BLOCK_PARAGRAPH, "%s: %s", term->key, term->value);
-        block->role = ROLE_ASIDE;
+        block->role = ROLE_DEFINITION;
         block->stands_apart = is_first;
         is_first = false;
     }

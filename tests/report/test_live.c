@@ -104,6 +104,22 @@ Test(cockpit, the_curve_and_the_rolling_figure_agree_with_a_plain_run) {
                 plain.of[METRIC_FACILITY_J + 1], 0.05);
 }
 
+// The lesson tries other caps than the view does, so each must find its best on the other's bottom.
+Test(cockpit, the_best_cap_is_on_the_lessons_flat_bottom) {
+    start(BUSY);
+    run_for(5);
+    await_curve();
+    const json_t *caps = json_at(shell_json("fleetwatt learn u-curve --format json"), "runs.caps");
+    const double best_w = cockpit.curve.notches.values[cockpit_best(&cockpit)];
+    double least = INFINITY, there = NAN;
+    for (size_t i = 0; i < json_array_size(caps); i++) {
+        const double joules = number_at(json_array_get(caps, i), "energy.gpu.j_per_token");
+        least = fmin(least, joules);
+        there = number_at(json_array_get(caps, i), "value") == best_w ? joules : there;
+    }
+    cr_assert_lt(there, 1.02 * least, "the view's best cap is %g W", best_w);
+}
+
 Test(cockpit, the_advice_leads_to_the_bottom_of_the_u) {
     start(BUSY);
     run_for(5);
