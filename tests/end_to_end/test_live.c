@@ -18,7 +18,7 @@ static void assert_same_files(const char *first, const char *second) {
 
 static void walk_down_the_u(int width, int height) {
     tmux_start(width, height, LIVE);
-    const char *const parts[] = {"least energy", "now",       "floor", "context", "host",
+    const char *const parts[] = {"least", "now",       "floor", "context", "host",
                                  "cooling",      "nameplate", "TTFT",  "TPOT",    "W/GPU"};
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
         tmux_await(parts[i]);
@@ -97,7 +97,7 @@ Test(live, the_printed_schedule_repeats_the_run) {
 
 Test(live, it_survives_resizing_and_shows_its_help) {
     tmux_start(80, 24, LIVE);
-    tmux_await("least energy");
+    tmux_await("least");
     tmux_press("Space");
     tmux_await("PAUSED");
     tmux("resize-window -x 160 -y 50");
@@ -105,11 +105,11 @@ Test(live, it_survives_resizing_and_shows_its_help) {
     tmux("resize-window -x 30 -y 5");
     tmux_await("too small");
     tmux("resize-window -x 80 -y 24");
-    tmux_await("least energy");
+    tmux_await("least");
     tmux_press("?");
     tmux_await("Any key closes this help.");
     tmux_press("Escape");
-    tmux_await("least energy");
+    tmux_await("least");
 }
 
 static bool has_colour(const char *capture) {
@@ -122,7 +122,7 @@ Test(live, it_honours_no_color_and_falls_back_to_ascii) {
     cr_assert(has_colour(tmux("capture-pane -p -e")));
     tmux_press("q");
     tmux_await("load 1x");
-    tmux_await("least energy");
+    tmux_await("least");
     const char *capture = tmux("capture-pane -p -e");
     cr_assert_not(has_colour(capture));
     for (const char *byte = capture; *byte; byte++)
@@ -138,7 +138,7 @@ static void assert_terminal_restored(void) {
 
 static pid_t start_and_find_pid(void) {
     tmux_start(80, 24, LIVE_WITH_PID);
-    tmux_await("least energy");
+    tmux_await("least");
     cr_assert_str_eq(tmux("display -p '#{alternate_on} #{cursor_flag}'"), "1 0\n");
     const pid_t pid = (pid_t)strtol(scratch_read("pid"), NULL, 10);
     cr_assert_gt(pid, 1);
@@ -160,7 +160,7 @@ Test(live, ctrl_z_restores_the_terminal_and_fg_resumes) {
     tmux_await("Stopped");
     assert_terminal_restored();
     tmux_press("fg Enter");
-    tmux_await("least energy");
+    tmux_await("least");
     tmux_press("c");
     tmux_await("cap 650 W");
 }
@@ -173,7 +173,7 @@ Test(live, a_crash_restores_the_terminal) {
 
 Test(live, closing_the_terminal_still_writes_the_report) {
     tmux_start(80, 24, LIVE " --html page.html --format json >live.json");
-    tmux_await("least energy");
+    tmux_await("least");
     tmux("new-window -d 'until grep -qs warnings live.json; do sleep 0.1; done; echo written; cat' "
          "\\; kill-window -t :0");
     tmux_await("written");

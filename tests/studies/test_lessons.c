@@ -159,14 +159,16 @@ Test(lessons, size_takes_the_fewest_cards_that_leave_room_unless_the_user_says) 
 Test(lessons, warnings_of_a_kind_are_shown_once_and_terms_at_their_first_use) {
     scratch_file(
         "a.ini", HEAD
-        "define_terms = true\n[runs r]\nset = num_prompts=2 max_model_len=100 output_tokens=1\n"
-        "vary = input_tokens\nvalues = 5, 200, 300\n[say]\ntext = A capital.\n[say]\ntext = Two "
+        "define_terms = true\n[runs r]\nset = num_prompts=20 input_tokens=200 output_tokens=100\n"
+        "vary = request_rate\nvalues = 0.001, 0.002, 1000\n[say]\ntext = A capital.\n[say]\ntext = "
+        "Two "
         "caps.\n[say]\ntext = A cap.\n");
     const char *text = shell("fleetwatt learn a.ini | tr -s '\\n ' ' '").out;
     assert_contains(text, "A capital. Two caps. cap: a limit");
     cr_assert_not(strstr(strstr(text, "A cap."), "cap: "));
-    assert_contains(text, "(From 2 of 3 runs");
-    cr_assert_not(strstr(strstr(text, "REJECTED") + 1, "REJECTED"));
+    const char *idle = strstr(text, "mostly idle");
+    cr_assert(idle && !strstr(idle + 1, "mostly idle"), "%s", text);
+    assert_contains(idle, "(From 2 of 3 runs");
 }
 
 Test(lessons, a_course_never_replaces_a_page_that_is_not_ours) {

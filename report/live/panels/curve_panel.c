@@ -50,7 +50,8 @@ static void draw_marks(const Cockpit *cockpit, const Plot *plot, int best, doubl
                    : now < plot->y.low * (1 - noise) ? "now ↓"
                                                      : "now");
     }
-    area_label(plot->area, best_x, best_y, INK_GOOD, "least energy");
+    if (!area_label(plot->area, best_x, best_y, INK_GOOD, "least energy"))
+        area_label(plot->area, best_x, best_y, INK_GOOD, "least");
 }
 
 // Five columns at most, for all but the largest: "2,430", "24.3k".
