@@ -7,7 +7,7 @@ build='gcc libc6-dev libgsl-dev libcsv-dev libncurses-dev libcriterion-dev libin
 case ${1:?usage: deps.sh build|ci|deb|PACKAGE...} in
 build) packages=$build ;;
 ci) packages="$build make clang libclang-rt-dev clang-format clang-tidy jq groff-base parallel
-    chromium nodejs eslint node-typescript" ;;
+    curl chromium nodejs eslint node-typescript" ;;
 deb) packages="$build build-essential debhelper" ;;
 *) packages=$* ;;
 esac

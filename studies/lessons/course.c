@@ -10,15 +10,18 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#define LEARN "fleetwatt learn "
+
 // `lessons` has a row for each: its name, and its question.
 static const char *name_at(const Table *lessons, size_t row) {
     return table_cell(lessons, row, 0)->text;
 }
 
-static void add_link(const Table *lessons, size_t row, const char *lead, Document *page) {
-    document_add(page, BLOCK_PARAGRAPH, "%s%zu. %s", lead, row + 1,
-                 table_cell(lessons, row, 1)->text)
-        ->link = text_format("%s.html", name_at(lessons, row));
+static void make_link(const Table *lessons, size_t row, const char *lead, Block *block) {
+    free(block->text);
+    block->kind = BLOCK_PARAGRAPH;
+    block->text = text_format("%s%zu. %s", lead, row + 1, table_cell(lessons, row, 1)->text);
+    block->link = text_format("%s.html", name_at(lessons, row));
 }
 
 // A page of the user's own, such as their site's index.html, must not be lost.
@@ -49,24 +52,29 @@ static bool write_page(const char *folder, const char *name, const Document *pag
     return ok || FAIL_AT(error, "--html");
 }
 
-// In a course, a link to the next page takes the place of a closing `fleetwatt learn NEXT`.
+// The row of the lesson that a block tells the student to run, or the number of rows.
+static size_t lesson_named(const Table *lessons, const Block *block) {
+    char name[NAME_SIZE] = "";
+    size_t row = 0;
+    if (block->kind == BLOCK_CODE && text_starts_with(block->text, LEARN))
+        snprintf(name, sizeof name, "%.*s", (int)strcspn(block->text + strlen(LEARN), " "),
+                 block->text + strlen(LEARN));
+    while (row < table_row_count(lessons) && !text_equal(name_at(lessons, row), name))
+        row++;
+    return row;
+}
+
+// In a course, links take the place of `fleetwatt learn` commands, and every page leads on.
 static void link_onwards(const Table *lessons, size_t row, Document *page) {
+    bool leads_on = row + 1 == table_row_count(lessons);
     for (size_t i = 0; i < page->block_count; i++) {
-        Block *block = page->blocks[i];
-        for (size_t to = 0; block->kind == BLOCK_CODE && to < table_row_count(lessons); to++) {
-            char *command = text_format("fleetwatt learn %s", name_at(lessons, to));
-            if (text_starts_with(block->text, command)) {
-                free(block->text);
-                *block = (Block){BLOCK_PARAGRAPH,
-                                 text_format("%zu. %s", to + 1, table_cell(lessons, to, 1)->text),
-                                 .link = text_format("%s.html", name_at(lessons, to))};
-                row = to == row + 1 ? table_row_count(lessons) : row;
-            }
-            free(command);
-        }
+        const size_t to = lesson_named(lessons, page->blocks[i]);
+        if (to < table_row_count(lessons))
+            make_link(lessons, to, "Next, lesson ", page->blocks[i]);
+        leads_on |= to == row + 1;
     }
-    if (row + 1 < table_row_count(lessons))
-        add_link(lessons, row + 1, "Next: ", page);
+    if (!leads_on)
+        make_link(lessons, row + 1, "Next, lesson ", document_add(page, BLOCK_PARAGRAPH, "%s", ""));
     document_add(page, BLOCK_PARAGRAPH, "All the lessons")->link = memory_copy_text("index.html");
 }
 
@@ -90,7 +98,7 @@ static bool write_index(const char *folder, const Table *lessons, Error *error) 
         "answers it by simulation. The first three explain the U-shaped cost curve. The first six "
         "ask for your guess, and have controls to play with and exercises.");
     for (size_t row = 0; row < table_row_count(lessons); row++)
-        add_link(lessons, row, "", &index);
+        make_link(lessons, row, "", document_add(&index, BLOCK_PARAGRAPH, "%s", ""));
     const bool ok = write_page(folder, "index", &index, error);
     document_free(&index);
     return ok;

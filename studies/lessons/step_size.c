@@ -8,7 +8,7 @@
 #include <string.h>
 
 #define CARDS "tensor_parallel_size"
-enum { MOST_CARDS = 16 };
+enum { CARDS_IN_NODE = 8, MOST_CARDS = 16 };
 
 bool section_set(const LessonSection *section, const char *key, const char *value,
                  Scenario *scenario, Error *error) {
@@ -79,7 +79,9 @@ static bool choose(Lesson *lesson, const LessonSection *section, const Scenario 
         const CachedRun *tried = NULL;
         if (!try_cards(lesson, section, base, cards, &tried, error))
             return false;
-        *best = !*best || room_of(tried) > room_of(*best) ? tried : *best;
+        // If all fail, the reason to give is that of a full node, where memory is least the matter.
+        const bool explains_more = *best && !(*best)->report && cards <= CARDS_IN_NODE;
+        *best = !*best || explains_more || room_of(tried) > room_of(*best) ? tried : *best;
     }
     return true;
 }

@@ -18,8 +18,8 @@ static void assert_same_files(const char *first, const char *second) {
 
 static void walk_down_the_u(int width, int height) {
     tmux_start(width, height, LIVE);
-    const char *const parts[] = {"least", "now",       "floor", "context", "host",
-                                 "cooling",      "nameplate", "TTFT",  "TPOT",    "W/GPU"};
+    const char *const parts[] = {"least",   "now",       "floor", "context", "host",
+                                 "cooling", "nameplate", "TTFT",  "TPOT",    "W/GPU"};
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
         tmux_await(parts[i]);
     tmux_press(FASTER);

@@ -194,7 +194,8 @@ Test(charts, any_chart_fits_the_terminal_and_makes_a_sound_page) {
         static const char *const never[] = {"nan", "\"inf", "\"-inf", "Linf",
                                             "<b>", "\033",  "\xff"};
         for (size_t i = 0; i < COUNT_OF(never); i++)
-            cr_assert_not(strstr(strstr(page, "<body>"), never[i]), "round %d: %s", (int)round, never[i]);
+            cr_assert_not(strstr(strstr(page, "<body>"), never[i]), "round %d: %s", (int)round,
+                          never[i]);
         free(page);
         document_free(&document);
     }
