@@ -21,7 +21,7 @@ typedef struct {
     PrefillFirst prefill_first;
     Victim victim;
     bool long_prompts_overrun, ranks_share_budget;
-    int64_t speculative_max_num_seqs;
+    int64_t rank_padding_tokens, speculative_max_num_seqs;
     double admission_watermark;
     double reply_reserve, least_reply_reserve;
     int64_t reply_reserve_steps, reply_reserve_tokens;
@@ -42,6 +42,8 @@ typedef struct {
         .help = "Whether a step's first prompt may pass the token budget, if it is not chunked"),  \
     FIELD_BOOL(Type, "ranks_share_budget", rules.ranks_share_budget, .fallback = "false",          \
         .help = "Whether the default token budget is divided among data-parallel ranks"),          \
+    FIELD_INTEGER(Type, "rank_padding_tokens", rules.rank_padding_tokens, 0, 1e8,                  \
+        .fallback = "512", .help = "The largest step with a prompt to which other ranks are padded"), \
     FIELD_INTEGER(Type, "speculative_max_num_seqs", rules.speculative_max_num_seqs, 1, 1e6,        \
         .unset_means = "max_num_seqs", .help = "The default under speculation"),                   \
     FIELD_NUMBER(Type, "admission_watermark", rules.admission_watermark, UNIT_FRACTION, 0, 0.9,    \

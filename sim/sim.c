@@ -39,7 +39,7 @@ static void start_keeping_steps(Sim *sim) {
 }
 
 static void show_steps(Sim *sim) {
-    for (size_t i = 0; sim->observer.on_steps && i < sim->fleet.config->pool_count; i++) {
+    for (size_t i = 0; i < sim->fleet.config->pool_count; i++) {
         Logbook *log = &sim->fleet.pools[i].log;
         for (const StepRun *run = log->runs; run < log->runs + log->run_count; run++)
             sim->observer.on_steps(sim->observer.user, (int32_t)i, &run->step, &run->leap,
@@ -217,7 +217,8 @@ static void run_tick(Sim *sim, Ticks now) {
     // A rejection may have ended a steady state; that is settled before any step begins.
     if (fleet->to_plan_count && sim->next_control != now)
         fleet_plan(fleet);
-    show_steps(sim);
+    if (sim->observer.on_steps)
+        show_steps(sim);
 }
 
 static Ticks next_event(const Sim *sim) {

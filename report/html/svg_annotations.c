@@ -11,11 +11,11 @@ enum { SIDE_GAP_PX = 9, SAMPLES_PER_LINE = 200, FARTHEST_LINES = 4 };
 // What a spot costs, where each sample of a series under the label costs 1.
 enum { COST_PER_LINE_AWAY = 8, COST_OF_OVERLAP = 1000 };
 
-typedef enum { ANCHOR_START, ANCHOR_MIDDLE, ANCHOR_END } Anchor;
+typedef enum { ANCHOR_START, ANCHOR_MIDDLE, ANCHOR_END } LabelAnchor;
 
 typedef struct {
     double percent, baseline_px, width_px;
-    Anchor anchor;
+    LabelAnchor anchor;
 } Label;
 
 typedef struct {
@@ -92,7 +92,7 @@ static double cost_of(const Labels *labels, const Label *label) {
 // Tries each anchor, on the lines above and below a place, `gap_px` clear of it.
 static Label choose_spot(const Labels *labels, Label label, double y_px, double gap_px,
                          bool may_centre) {
-    static const Anchor anchors[] = {ANCHOR_MIDDLE, ANCHOR_START, ANCHOR_END};
+    static const LabelAnchor anchors[] = {ANCHOR_MIDDLE, ANCHOR_START, ANCHOR_END};
     Label best = label;
     double least = INFINITY;
     for (int spot = 0; spot < 2 * FARTHEST_LINES; spot++) {

@@ -54,7 +54,7 @@ Observer monitor_observer(Monitor *monitor) {
 }
 
 void monitor_read(Monitor *monitor, const Sim *sim) {
-    monitor->readings[monitor->reading_count++ % READINGS_KEPT] = (RowReading){
+    monitor->readings[monitor->reading_count++ % READINGS_KEPT] = (RowSnapshot){
         .at = sim_now(sim),
         .usage = sim_usage(sim),
         .ended = monitor->ended,
@@ -68,7 +68,7 @@ double monitor_row_w(const Monitor *monitor, size_t row) {
     return monitor->row_w ? monitor->row_w[row] : NAN;
 }
 
-const RowReading *monitor_reading(const Monitor *monitor, int64_t age) {
+const RowSnapshot *monitor_reading(const Monitor *monitor, int64_t age) {
     if (age >= LESSER(monitor->reading_count, READINGS_KEPT))
         return NULL;
     return &monitor->readings[(monitor->reading_count - 1 - age) % READINGS_KEPT];
@@ -80,7 +80,7 @@ const RequestOutcome *monitor_outcome(const Monitor *monitor, int64_t age) {
     return &monitor->outcomes[(monitor->ended - 1 - age) % OUTCOMES_KEPT];
 }
 
-static bool is_far_enough(const RowReading *first, const RowReading *last, int64_t age,
+static bool is_far_enough(const RowSnapshot *first, const RowSnapshot *last, int64_t age,
                           Ticks last_change) {
     const double seconds = ticks_to_s(last->at - first->at);
     if (first->at <= last_change + (last->at - last_change) / 4)
@@ -90,7 +90,7 @@ static bool is_far_enough(const RowReading *first, const RowReading *last, int64
 }
 
 Recent monitor_recent(const Monitor *monitor, Ticks last_change) {
-    const RowReading *last = monitor_reading(monitor, 0), *first = last, *earlier = NULL;
+    const RowSnapshot *last = monitor_reading(monitor, 0), *first = last, *earlier = NULL;
     for (int64_t age = 0; !is_far_enough(first, last, age, last_change) &&
                           (earlier = monitor_reading(monitor, age + 1));
          age++)

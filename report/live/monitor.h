@@ -11,7 +11,7 @@ typedef struct {
     int64_t ended;   // requests, since time zero
     double row_w;    // the highest that any row's meter showed since the reading before; may be NaN
     double budget_w; // of each row; may be NaN
-} RowReading;
+} RowSnapshot;
 
 typedef struct {
     double latency_s[LATENCY_COUNT]; // NaN where it has none
@@ -20,7 +20,7 @@ typedef struct {
 
 typedef struct {
     const SimConfig *config;
-    RowReading readings[READINGS_KEPT];
+    RowSnapshot readings[READINGS_KEPT];
     RequestOutcome outcomes[OUTCOMES_KEPT];
     int64_t reading_count, ended;
     double peak_row_w, last_row_w; // of the highest row
@@ -42,7 +42,7 @@ void monitor_read(Monitor *monitor, const Sim *sim);
 // NaN until the meters have been read.
 double monitor_row_w(const Monitor *monitor, size_t row);
 // Each counts back from the latest, at 0. NULL beyond those kept.
-const RowReading *monitor_reading(const Monitor *monitor, int64_t age);
+const RowSnapshot *monitor_reading(const Monitor *monitor, int64_t age);
 const RequestOutcome *monitor_outcome(const Monitor *monitor, int64_t age);
 // Long enough to be steady, yet clear of the last change of a setting and its first effects.
 Recent monitor_recent(const Monitor *monitor, Ticks last_change);

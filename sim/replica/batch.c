@@ -124,23 +124,23 @@ static int64_t follow_edges(Batch *batch, Sequence *sequence) {
     return milestone;
 }
 
-void batch_add_decoder(Batch *batch, Sequence *sequence, Priority rank) {
+void batch_add_decoder(Batch *batch, Sequence *sequence, Priority priority) {
     if (!batch_decoders(batch))
         batch->j_per_decoder = 0;
     sequence->joined_at = batch->progress;
     sequence->active_j -= batch->j_per_decoder;
     sequence->open_edges = 0;
-    list_append(&batch->decoding[rank], sequence);
+    list_append(&batch->decoding[priority], sequence);
     contexts_add(&batch->kv, &batch->contexts, sequence, 1);
     heap_push(&batch->milestones, follow_edges(batch, sequence), sequence);
 }
 
-void batch_remove_decoder(Batch *batch, Sequence *sequence, Priority rank) {
+void batch_remove_decoder(Batch *batch, Sequence *sequence, Priority priority) {
     if (batch->milestones.entries[0].item == sequence)
         heap_pop(&batch->milestones);
     else
         heap_remove(&batch->milestones, sequence);
-    list_remove(&batch->decoding[rank], sequence);
+    list_remove(&batch->decoding[priority], sequence);
     contexts_add(&batch->kv, &batch->contexts, sequence, -1);
     for (int edge = 0; sequence->open_edges && edge < EDGE_COUNT; edge++)
         if (sequence->open_edges >> edge & 1)

@@ -32,7 +32,7 @@ typedef struct {
     double j_per_decoder; // and the active energy that it would have used
     Contexts contexts;
     Heap milestones; // the progress at which each decoder ends or reaches its next edge
-    SequenceList decoding[PRIORITY_COUNT]; // by rank, in order of admission
+    SequenceList decoding[PRIORITY_COUNT]; // by priority, in order of admission
     SequenceList prefilling;
     int32_t prefilling_count;
     int64_t prefilling_pages;
@@ -65,9 +65,9 @@ bool batch_fits(const Batch *batch, int64_t ahead, int64_t pages);
 void batch_add_prefilling(Batch *batch, Sequence *sequence);
 void batch_set_grant(Batch *batch, Sequence *sequence, int32_t grant);
 void batch_remove_prefilling(Batch *batch, Sequence *sequence);
-void batch_add_decoder(Batch *batch, Sequence *sequence, Priority rank);
+void batch_add_decoder(Batch *batch, Sequence *sequence, Priority priority);
 // Brings the sequence's own counts up to date.
-void batch_remove_decoder(Batch *batch, Sequence *sequence, Priority rank);
+void batch_remove_decoder(Batch *batch, Sequence *sequence, Priority priority);
 // The next decoder that has all its tokens, still to be removed; NULL if there is none.
 Sequence *batch_next_finished(Batch *batch);
 

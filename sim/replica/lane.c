@@ -111,6 +111,8 @@ OUT_OF_LINE HOT_PATH static bool plan_round(Lane *lane, const BatchLimits *limit
 }
 
 static bool ends_in_range(const Leap *leap) {
+    if (leap->steps == 1)
+        return leap->first.ticks <= TICKS_LAST - leap->start;
     const double steps = (double)leap->steps;
     const double ticks =
         steps * ((double)leap->first.ticks + (double)leap->first.ticks_growth * (steps - 1) / 2);

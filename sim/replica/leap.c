@@ -56,7 +56,10 @@ void tally_add_steps(GpuTally *tally, const Leap *leap, const Elapsed *elapsed) 
                                 (double)leap->tokens);
     tally->total += energy;
     tally->prefill += prefill;
-    *(leap->tokens ? &tally->decode : &tally->other) += elapsed->active - prefill;
+    if (leap->tokens)
+        tally->decode += elapsed->active - prefill;
+    else
+        tally->other += elapsed->active;
     tally->step_energy[has_prompt] += energy;
     tally->step_ticks[has_prompt] += elapsed->ticks;
     tally->mhz_ticks[has_prompt] += (Int128)elapsed->ticks * leap->clock_mhz;

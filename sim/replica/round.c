@@ -66,20 +66,23 @@ static bool split_step(const Rank *rank, int64_t budget, Step *parts) {
 }
 
 // Makes one micro-batch of every rank run side by side. False if none of them has a token.
-static bool join_ranks(const Pricing *pricing, Step *parts) {
-    int64_t tokens = 0;
-    int32_t idle = 0;
-    for (Step *part = parts; part < parts + pricing->ranks; part++) {
-        if (!part->shape.tokens) {
-            idle++;
-            pricing_decode_step(pricing, 1, 0, part);
-        }
+static bool join_ranks(const ReplicaSpec *spec, Step *parts) {
+    const Deployment *deployment = &spec->config->deployment;
+    Step *end = parts + spec->pricing.ranks;
+    int64_t most = 0, tokens = 0;
+    for (const Step *part = parts; part < end; part++)
+        most = GREATER(most, part->shape.tokens);
+    const bool pads = !deployment->is_eager && most <= deployment->engine.rules.rank_padding_tokens;
+    for (Step *part = parts; part < end; part++) {
+        if (!part->shape.tokens)
+            pricing_decode_step(&spec->pricing, 1, 0, part);
         part->only_decodes = false;
+        part->shape.tokens = GREATER(part->shape.tokens, pads ? most : 0);
         tokens += part->shape.tokens;
     }
-    for (Step *part = parts; part < parts + pricing->ranks; part++)
+    for (Step *part = parts; part < end; part++)
         part->shape.expert_tokens = tokens;
-    return idle < pricing->ranks;
+    return most > 0;
 }
 
 Round round_lay_out(const Rank *ranks, const BatchLimits *limits) {
@@ -98,7 +101,8 @@ Round round_lay_out(const Rank *ranks, const BatchLimits *limits) {
             parts[i] = ranks[i].step;
     }
     // Micro-batches fill from the first, so the empty ones come last.
-    for (; round.batches < pricing->stages && join_ranks(pricing, parts); parts += pricing->ranks)
+    for (; round.batches < pricing->stages && join_ranks(ranks->spec, parts);
+         parts += pricing->ranks)
         round.batches++;
     return round;
 }

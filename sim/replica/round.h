@@ -1,8 +1,9 @@
 // A round is one step of a lane that has several ranks, several pipeline stages, or both. Every
 // running sequence passes once through the whole model.
 //
-// The ranks of a mixture meet at each layer's experts, so the slowest sets the pace for all. While
-// they only decode, each is padded to the largest batch. One without work runs a dummy token.
+// The ranks of a mixture meet at each layer's experts, so the slowest sets the pace for all. One
+// without work runs a dummy token. Each is padded to the largest step if they only decode, or if
+// that step is within the engine's rank_padding_tokens.
 //
 // A pipeline of P stages keeps up to P micro-batches in flight, and a sequence's next token waits
 // for the last stage. So a round lasts P times the slowest micro-batch's time in one stage, and a

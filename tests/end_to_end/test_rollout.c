@@ -156,7 +156,8 @@ Test(rollout, the_printed_server_is_the_one_that_was_simulated) {
         "--enable-expert-parallel",
         "--model deepseek-v3 --gpu h200-sxm --data-parallel-size 8 --enable-expert-parallel "
         "--speculative-method mtp --num-speculative-tokens 1",
-        "--speculative-method ngram --num-speculative-tokens 4 --enforce-eager"};
+        "--speculative-method ngram --num-speculative-tokens 4 --enforce-eager "
+        "--kv-offloading-size 40"};
     static const char *const keys[] = {"engine",
                                        "max_num_seqs",
                                        "max_num_batched_tokens",
@@ -174,7 +175,7 @@ Test(rollout, the_printed_server_is_the_one_that_was_simulated) {
                                        "speculative_method",
                                        "num_speculative_tokens",
                                        "enforce_eager",
-
+                                       "kv_offloading_size",
                                        "quantization"};
     for (size_t i = 0; i < COUNT_OF(engines) * COUNT_OF(pools); i++) {
         const char *engine = engines[i / COUNT_OF(pools)];

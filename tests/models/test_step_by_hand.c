@@ -456,6 +456,7 @@ Test(step_by_hand, the_ranks_of_a_mixture_share_its_experts_and_wait_for_the_slo
     const Setup ranks = {.trace = "0,3,1\n0,1,1",
                          .card = FREE_LINK "\nwait_power = 20W",
                          .model = MIXTURE,
+                         .engine = "rank_padding_tokens = 0",
                          .pool = "data_parallel_size=2\nenable_expert_parallel=true"};
     const double head = HEAD + 40000, bytes = 2 * (30e6 + head);
     const double expert_bytes = 2 * 120e6 * 175 / 256, expert_flops = 2 * 60e6 * 4 / 2;

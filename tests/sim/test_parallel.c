@@ -96,6 +96,15 @@ Test(parallel, one_ranks_long_prompt_holds_up_the_other_ranks_of_a_mixture) {
     cr_assert(waiting_w > 1 && waiting_w < slow.j / slow.s, "%g W", waiting_w);
 }
 
+Test(parallel, a_short_prompt_pads_the_other_ranks_and_in_older_releases_any_prompt_does) {
+    const Recording *run = record("0,500,1", MIXTURE "data_parallel_size=4");
+    assert_near(ttft_s(run, 0), stage(run, chunk(0, 500, true, 2000), 500).s, 1e-6);
+    run = record("0,3000,1", MIXTURE "data_parallel_size=4\nengine_version=0.11.1");
+    assert_near(ttft_s(run, 0), stage(run, chunk(0, 3000, true, 12000), 3000).s, 1e-6);
+    run = record("0,500,1", MIXTURE "data_parallel_size=4\nenforce_eager=true");
+    assert_near(ttft_s(run, 0), stage(run, chunk(0, 500, true, 503), 500).s, 1e-6);
+}
+
 // The first rank has two short contexts and the second a long one, which the first overtakes.
 Test(parallel, decoding_ranks_are_padded_and_the_longest_context_sets_the_pace) {
     const Recording *run =

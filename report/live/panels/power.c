@@ -18,7 +18,7 @@ typedef struct {
 
 // The highest reading in each column; the last column holds the present.
 static void gather_peaks(const Monitor *monitor, double column_s, int width, Peak *peaks) {
-    const RowReading *reading = monitor_reading(monitor, 0), *earlier = NULL;
+    const RowSnapshot *reading = monitor_reading(monitor, 0), *earlier = NULL;
     const double first = ceil(ticks_to_s(reading->at) / column_s) - width;
     for (int64_t age = 1; (earlier = monitor_reading(monitor, age)); age++, reading = earlier) {
         const double from = fmax(floor(ticks_to_s(earlier->at) / column_s) - first, 0);

@@ -36,7 +36,7 @@ bool for_each_row(const Measurements *set, const bool *taken, const Parallel *pa
 typedef struct {
     StepProfile *profile;
     const Parallel *parallel;
-} Recorder;
+} Profiler;
 
 static void record_steps(void *user, int32_t pool, const Step *step, const Leap *leap,
                          int64_t steps) {
@@ -46,17 +46,17 @@ static void record_steps(void *user, int32_t pool, const Step *step, const Leap 
     for (int edge = 0; edge < EDGE_COUNT; edge++)
         edge_contexts[edge] =
             (double)step->edge_contexts[edge] + advance * step->edge_decoders[edge];
-    step_profile_add(((Recorder *)user)->profile, &step->shape,
+    step_profile_add(((Profiler *)user)->profile, &step->shape,
                      (double)step->context + advance * step->decoders, edge_contexts,
                      (double)steps);
 }
 
 static void forget_steps(void *user) {
-    *((Recorder *)user)->profile = (StepProfile){0};
+    *((Profiler *)user)->profile = (StepProfile){0};
 }
 
 static bool should_stop(void *user) {
-    return parallel_is_stopped(((Recorder *)user)->parallel);
+    return parallel_is_stopped(((Profiler *)user)->parallel);
 }
 
 static void prepare(const RowRun *run, size_t row, Deployment *deployment) {
@@ -80,7 +80,7 @@ bool predict_row(const Measurements *set, size_t row, const RowRun *run, const P
         if (config.pools[i].drafts)
             prepare(run, row, &config.pools[i].draft);
     }
-    Recorder recorder = {run->profile, parallel};
+    Profiler recorder = {run->profile, parallel};
     Observer observer = {.user = &recorder, .should_stop = should_stop};
     if (run->profile) {
         forget_steps(&recorder);
