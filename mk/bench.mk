@@ -1,12 +1,13 @@
 # Each script in tests/bench times the whole process, and says whether it meets its targets.
 
 BENCHES ?= $(basename $(notdir $(wildcard tests/bench/*.sh)))
+BENCH_TOOLS := $(patsubst tests/bench/%.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
 
 .PHONY: bench
-bench: fleetwatt $(BUILD)/measure $(BUILD)/read_floor ## time it; BENCHES=replay picks a script
+bench: fleetwatt $(BENCH_TOOLS) ## time it; BENCHES=replay picks a script
 	@status=0; for name in $(BENCHES); do \
 	    TOOLS=$(BUILD) bash tests/bench/$$name.sh $(DATA) || status=1; done; exit $$status
 
-$(BUILD)/measure $(BUILD)/read_floor: $(BUILD)/%: tests/bench/%.c
+$(BENCH_TOOLS): $(BUILD)/%: tests/bench/%.c
 	@mkdir -p $(@D)
-	$(CC) $(LANGUAGE) $(WARNINGS) $(WERROR) -O2 -o $@ $< -lcsv
+	$(CC) $(LANGUAGE) $(WARNINGS) $(WERROR) -O2 -o $@ $< -lcsv -lm

@@ -76,12 +76,13 @@ static const struct {
     {"quantization", "nvfp4", "modelopt_fp4 *nvfp4", {"modelopt_fp4", "modelopt_fp4"}},
     {"quantization", "", "none", {0}},
     {"kv_cache_dtype", "fp8", "fp8*", {"fp8", "fp8_e4m3", "fp8"}},
-    {"kv_cache_dtype", "auto", "auto bfloat16 float16 bf16", {"auto", "auto", "auto"}},
+    {"kv_cache_dtype", "auto", "auto", {"auto", "auto", "auto"}},
+    {"kv_cache_dtype", "bfloat16", "bfloat16 float16 bf16", {"bfloat16", "bf16", NULL}},
     {"speculative_method", "draft", "draft_model standalone drafttarget",
      {"draft_model", "STANDALONE", "DraftTarget"}},
     {"speculative_method", "mtp", "mtp *_mtp nextn", {"mtp", "NEXTN", "MTP"}},
     {"speculative_method", "eagle", "eagle eagle3", {"eagle3", "EAGLE3", "Eagle"}},
-    {"speculative_method", "ngram", "ngram*", {"ngram", "NGRAM", "NGram"}},
+    {"speculative_method", "ngram", "ngram ngram_gpu", {"ngram", "NGRAM", "NGram"}},
 };
 // clang-format on
 

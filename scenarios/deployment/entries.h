@@ -19,7 +19,7 @@ typedef struct {
 } Entries;
 
 #define FOR_ENTRIES(each, entries)                                                                 \
-    for (const Entry *each = (entries)->items; (each) != (entries)->items + (entries)->count;      \
+    for (const Entry *(each) = (entries)->items; (each) != (entries)->items + (entries)->count;    \
          (each)++)
 
 // Each copies its arguments. Names match as text_same_name does, and the last of a name counts.

@@ -88,10 +88,22 @@ static void take_image(const Reader *reader, Launch *launch, const Node *holder)
     free(image);
 }
 
+static void take_router(const Reader *reader, Launch *launch, const Node *root) {
+    const Node *routing = node_at(root, "routerSpec routingLogic");
+    if (!routing)
+        entries_add(&launch->facts, "router", "round-robin", "the chart's default");
+    else if (name_matches("roundrobin disaggregated_prefill*", routing->text))
+        add_at(reader, &launch->facts, "router", "round-robin", routing);
+    else if (name_matches("session prefixaware kvaware", routing->text))
+        add_at(reader, &launch->facts, "router", "prefix", routing);
+    else
+        notes_add(&reader->service->notes, "%s:%d: the routing '%.40s' is not modelled; set router",
+                  reader->path, routing->line, routing->text);
+}
+
 // Under Ray, replicaCount counts the workers beside one head, and together they are one server.
 static void take_facts(const Reader *reader, Launch *launch, const Node *root, const Node *model) {
-    const Node *routing = node_at(root, "routerSpec routingLogic"),
-               *ray = node_at(model, "raySpec");
+    const Node *ray = node_at(model, "raySpec");
     add_at(reader, &launch->facts, "engine", "vllm", model);
     take_image(reader, launch, model);
     kubernetes_take_card(reader, launch, model);
@@ -99,10 +111,7 @@ static void take_facts(const Reader *reader, Launch *launch, const Node *root, c
         launch_take(reader, &launch->facts, "replicas", node_at(model, "replicaCount"));
         launch_take(reader, &launch->facts, FACT_GPUS, node_at(model, "requestGPU"));
     }
-    if (routing && name_matches("roundrobin", routing->text))
-        add_at(reader, &launch->facts, "router", "round-robin", routing);
-    if (routing && name_matches("session prefixaware kvaware", routing->text))
-        add_at(reader, &launch->facts, "router", "prefix", routing);
+    take_router(reader, launch, root);
     if (text_equal(node_text_at(model, "vllmConfig v0"), "1"))
         add_at(reader, &launch->variables, "VLLM_USE_V1", "0", node_at(model, "vllmConfig v0"));
 }

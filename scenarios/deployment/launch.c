@@ -86,6 +86,15 @@ static int line_of(const Entry *word) {
     return colon ? (int)strtol(colon + 1, NULL, 10) : 0;
 }
 
+// `bash /scripts/start.sh`, where a ConfigMap holds that file.
+static const Entry *find_script_file(const Reader *reader, const Entries *words) {
+    const size_t index = word_is(words, 0, "sh bash");
+    return word_is(words, index, "*.sh") && !text_equal(path_base_name(words->items[index].value),
+                                                        path_base_name(reader->path))
+               ? entries_find(&reader->service->files, path_base_name(words->items[index].value))
+               : NULL;
+}
+
 static bool read_command(const Reader *reader, Launch *launch, const Entries *words, int depth) {
     if (word_is(words, 0, "echo printf pkill pgrep grep which pip* uv") &&
         !word_is(words, 1, "run"))
@@ -99,6 +108,11 @@ static bool read_command(const Reader *reader, Launch *launch, const Entries *wo
         const Entry *word = &words->items[script];
         return read_script(reader, launch, (Shell){.at = word->value, .line = line_of(word)},
                            depth + 1);
+    }
+    const Entry *file = depth > 1 ? NULL : find_script_file(reader, words);
+    if (file) {
+        notes_add(&reader->service->configs, "%s", file->name);
+        return read_script(reader, launch, (Shell){.at = file->value}, 2);
     }
     const size_t image = find_image(words);
     const bool runs_image = image && image < words->count && word_is(words, image - 1, "vllm*");

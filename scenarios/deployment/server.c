@@ -185,7 +185,7 @@ static void take_version(const Launch *launch, Entries *settings) {
     size_t length = strspn(tag, "0123456789.");
     length -= length && tag[length - 1] == '.';
     char *version = text_format("%.*s", (int)length, tag);
-    const bool has_version = name_matches("[0-9].[0-9]*", version);
+    const bool has_version = image && name_matches("[0-9].[0-9]*", version);
     if (has_version)
         entries_set(settings, "engine_version", version, image->place);
     // V1 became vLLM's default in 0.8.

@@ -2,9 +2,9 @@
 // manifests, Helm values and compose files. Each kind of file is brought down to launches, and each
 // launch to a pool's settings:
 //
-//     kubernetes.c, helm.c, compose.c --+
-//                            a script --+--> launch.c --+--> server.c
-//               an engine's YAML file -----------------+
+//                  +--> kubernetes.c, helm.c, compose.c --+
+//     any_file.c --+--> a script -------------------------+--> launch.c --+--> server.c
+//                  +--> an engine's YAML ---------------------------------+
 #pragma once
 
 #include "scenarios/deployment/entries.h"

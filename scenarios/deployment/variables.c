@@ -148,14 +148,10 @@ bool value_holds_secret(const char *value) {
     return false;
 }
 
-void add_word_with_variables(Text *text, const char *lead, const char *raw) {
-    if (!variable_left_in(raw)) {
-        text_add_shell_word(text, lead, raw);
-        return;
-    }
+static void add_in_double_quotes(Text *text, const char *raw) {
     Text word = {0};
     text_add_printable(&word, raw);
-    text_add(text, "%s\"", lead);
+    text_add(text, "\"");
     for (const char *at = word.chars; *at; at++) {
         if (*at == '!') // which an interactive shell would expand
             text_add(text, "\"'!'\"");
@@ -164,4 +160,19 @@ void add_word_with_variables(Text *text, const char *lead, const char *raw) {
     }
     text_add(text, "\"");
     text_free(&word);
+}
+
+// The quotes close and open again within " ;", which would begin a comment in a scenario file.
+void add_word_with_variables(Text *text, const char *lead, const char *raw) {
+    text_add(text, "%s", lead);
+    do {
+        const char *comment = strstr(raw, " ;");
+        char *part = text_format("%.*s", comment ? (int)(comment + 1 - raw) : -1, raw);
+        if (variable_left_in(part))
+            add_in_double_quotes(text, part);
+        else
+            text_add_shell_word(text, "", part);
+        raw += strlen(part);
+        free(part);
+    } while (*raw);
 }

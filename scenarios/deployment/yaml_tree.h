@@ -34,8 +34,16 @@ void yaml_tree_free(YamlTree *tree);
 
 // These take NULL for a node that is absent.
 #define FOR_CHILDREN(each, node)                                                                   \
-    for (const Child *each = (node) ? (node)->children : NULL;                                     \
-         (node) && (each) != (node)->children + (node)->count; (each)++)
+    for (const Child *(each) = first_child(node), *end_of_##each = end_of_children(node);          \
+         (each) != end_of_##each; (each)++)
+static inline const Child *first_child(const Node *node) {
+    return node ? node->children : NULL;
+}
+
+static inline const Child *end_of_children(const Node *node) {
+    return node ? node->children + node->count : NULL;
+}
+
 // Follows keys separated by spaces. NULL if one is absent, or its value is null.
 const Node *node_at(const Node *node, const char *keys);
 // "" unless a scalar is there.

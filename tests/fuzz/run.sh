@@ -27,6 +27,7 @@ quantity) sources='base/quantity.c base/field.c traces/distribution.c traces/rea
 time) sources=base/input ;;
 catalog | model_config) sources=models ;;
 deployment) sources=scenarios/deployment ;;
+metrics) sources=traces/metrics ;;
 scenario) sources='sim traces/workload_fields.c traces/presets.c' ;;
 trace) sources='base/input traces/read' ;;
 power_log) sources='base/input traces/power' ;;

@@ -141,6 +141,10 @@ Test(service, manifests_give_replicas_cards_and_variables) {
              "{command: [vllm, serve, m]}") "---\nkind: HorizontalPodAutoscaler\n"
                                             "spec: {scaleTargetRef: {name: chat}, minReplicas: 5}",
          "replicas=5"},
+        {"kind: ConfigMap\ndata: {go.sh: vllm serve m -tp 4}\n---\n" POD(
+             "", "{command: [bash, /etc/go.sh]}"),
+         "size=4"},
+        {"```yaml\nkind:\u00a0Pod\nspec: {containers: [{args: [vllm, serve, m]}]}\n```", "model=m"},
         {POD("  replicas: 0\n", "{command: [vllm, serve, m]}"), "error|chat has no replicas"},
         {POD("", "{command: [vllm, serve, m, --config, /etc/gone.yaml]}"),
          "error|gone.yaml, which"},
