@@ -70,7 +70,7 @@ static bool fail_to_fit(const PoolConfig *pool, int64_t step_tokens, Error *erro
         "model: %s does not fit on %" PRId64 " x %s: each GPU needs %s (%s of weights, %s of "
         "activations and buffers) before any KV cache, and has %s available; %suse quantization, "
         "a larger card or a smaller model",
-        pool->deployment.llm.name, pool->tensor_parallel_size, pool->deployment.gpu.name,
+        pool->deployment.llm.name, pool_replica_gpus(pool), pool->deployment.gpu.name,
         quantity_rounded(budget.weights + budget.overhead, UNIT_BYTES).chars,
         quantity_rounded(budget.weights, UNIT_BYTES).chars,
         quantity_rounded(budget.overhead, UNIT_BYTES).chars,

@@ -79,3 +79,17 @@ Test(engine_memory, a_pipeline_has_the_room_of_its_fullest_stage) {
     assert_holds((Changes){"", "pipeline_parallel_size=3", NULL},
                  36e9 - 0.4 * 180.042e6 - 20e6 - ACTIVATIONS, 8000);
 }
+
+// Each state takes 1.036 MB, as much as 103.6 tokens of the five attention layers. With its 60
+// tokens a request needs 163.6, so 600 hold three at a time, and not the ten that tokens alone
+// would.
+Test(engine_memory, recurrent_states_share_the_pool_and_limit_the_batch) {
+    const char *hybrid = scratch_file(
+        "hybrid.ini", keep(text_format(model, "mamba_layers = 5\nstate_heads = 10\nstate_head_dim "
+                                              "= 100\nstate_size = 100\nstate_groups = 1")));
+    const Recording *recording =
+        record("0,51,10\n0,51,10\n0,51,10\n0,51,10\n0,51,10\n0,51,10",
+               "[pool]\nmodel=%s\nblock_size=1\nkv_cache_tokens=601", hybrid);
+    assert_near(metric(recording, "batch.mean"), 3, 1e-9);
+    assert_near(metric(recording, "kv.peak_fraction"), 3 * 163.6 / 600, 1e-4);
+}
