@@ -361,6 +361,16 @@ Test(step_by_hand, a_sparse_prompt_meets_only_its_top_k_keys) {
                 5050 * PAIR_FLOPS * FLOP_J + 100 * CONTEXT_J);
 }
 
+// The reply's contexts run from 101 to 400. Half the layers leave 1 + ... + 250 tokens unread past
+// their window, and the others 1 + ... + 100 past their top k.
+Test(step_by_hand, a_reply_stops_reading_more_at_each_edge_that_it_passes) {
+    const Setup near = {"0,100,301", .model = INDEXER "window = 150\nwindow_layers = 5"};
+    const Setup far = {near.trace, .model = "index_topk = 900\nindex_heads = 2\nindex_head_dim = "
+                                            "50\nwindow = 900\nwindow_layers = 5"};
+    const double unread = (31375 + 5050) / 2.0;
+    assert_cost(added_by(far, near), unread * CONTEXT_S, unread * CONTEXT_J);
+}
+
 // An entry has 125 + 25 + 8 bytes, and costs each of 8 heads 500 operations. All 10 layers read 49
 // more within their window. The 4 sparse ones read one for every 4 tokens up to 1,200, and their
 // indexers 54 bytes for it; the 5 compressed ones read one for every 100.
