@@ -55,7 +55,7 @@ void collector_learn(Collector *collector, const PowerName *name);
 // The same for any name of a reading, or a word in place of one.
 void collector_learn_text(Collector *collector, const char *text);
 // Reads Prometheus' gpu="0",UUID="GPU-1a2b"} in place. Gives what follows the brace, or NULL.
-char *device_labels_scan(char *text, DeviceLabels *labels);
+char *device_labels_scan(char *at, DeviceLabels *labels);
 // The unit of the log's times, as time_unit_find gives it, with a note if it is assumed.
 bool collector_time_unit(Collector *collector, const char *name, const char *stated,
                          const char *first, Ticks *unit, Error *error);

@@ -14,7 +14,7 @@ static bool choose_reader(Input *input, FormatReader **reader, Error *error) {
     *reader = power_read_table;
     const char *line = text.chars + strspn(text.chars, " \t\r\n");
     if (text_starts_with(line, "//") || text_starts_with(line, "```json") || *line == '{' ||
-        (*line == '[' && line[1 + strspn(line + 1, " \t\r\n")] == '{'))
+        (*line == '[' && line[strspn(line, "[ \t\r\n")] == '{'))
         *reader = power_read_json;
     for (int seen = 0; seen < LINES_SEEN && *line && *reader == power_read_table; seen++) {
         if (power_is_dmon_header(line))

@@ -160,7 +160,8 @@ static void read_members(JsonReader *reader, Record *record, const char *parent)
 
 static bool read_time(JsonReader *reader, const char *key, const char *text, Timestamp *time,
                       Error *error) {
-    const Spelling spelling = {.decimal_mark = DECIMAL_POINT};
+    Spelling spelling = reader->collector->spelling;
+    spelling.decimal_mark = DECIMAL_POINT;
     return (reader->time_unit ||
             collector_time_unit(reader->collector, key, "", text, &reader->time_unit, error)) &&
            value_time(text, &spelling, reader->time_unit, time, error) == SCAN_OK;

@@ -93,7 +93,9 @@ static int time_score(const Finder *finder, int column) {
         return 0;
     if (power_label_guess(name) == ROLE_TIME)
         return time_is_like_epoch(number) ? 3 : 2;
-    return column == 0 && time_is_like_epoch(number) && !power_name_is_energy(name);
+    return time_is_like_epoch(number) && power_name_guess(name) == ROLE_NONE &&
+           !column_name_has(
+               name, "energy counter mem memory vram bytes used free total clock hz id serial");
 }
 
 static void guess_labels(const Finder *finder) {
