@@ -8,14 +8,11 @@
 #include <string.h>
 #include <strings.h>
 
-// Every key of a JSON log passes through here, so the choice is made without a branch.
 static uint64_t hash_letters(uint64_t hash, const char *name, const char *end) {
     for (; name != end && *name; name++) {
-        const unsigned char byte = (unsigned char)*name, lower = byte | 0x20;
-        const bool is_letter = (unsigned char)(lower - 'a') < 26;
-        const bool counts = is_letter | ((unsigned char)(byte - '0') < 10) | (byte >= 0x80);
-        const unsigned char letter = is_letter ? lower : byte;
-        hash ^= (hash ^ hash_bytes(hash, &letter, 1)) & -(uint64_t)counts;
+        const char letter = (char)(*name >= 'A' && *name <= 'Z' ? *name - 'A' + 'a' : *name);
+        if ((letter >= 'a' && letter <= 'z') || is_digit(letter) || (unsigned char)letter >= 0x80)
+            hash = hash_bytes(hash, &letter, 1);
     }
     return hash;
 }

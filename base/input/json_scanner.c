@@ -1,5 +1,6 @@
 #include "base/input/json_scanner.h"
 
+#include "base/hot_path.h"
 #include "base/input/decimal.h"
 
 #include <ctype.h>
@@ -69,7 +70,7 @@ static size_t find_any(JsonScanner *scanner, size_t from, const char *stops) {
     return from;
 }
 
-static char peek_past_space(JsonScanner *scanner) {
+OUT_OF_LINE static char peek_past_space(JsonScanner *scanner) {
     for (const int64_t from = position(scanner); !scanner->failed;) {
         const char letter = *scanner->at;
         if (letter == ' ' || letter == '\t' || letter == '\n' || letter == '\r') {

@@ -7,9 +7,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 // More are sampled while none has a length, as in a log that begins with other events.
-enum { SAMPLED_RECORDS = 32, MOST_SAMPLED_RECORDS = 10000, MOST_KEYS = 2000 };
+enum { SAMPLED_RECORDS = 32, MOST_SAMPLED_RECORDS = 10000, MOST_KEYS = 2000, RECENT_KEYS = 64 };
 
 typedef struct {
     const char *name;
@@ -26,6 +27,12 @@ typedef struct {
     int rank;     // 0 for the very key that was selected
 } KeyUse;
 
+// Records mostly have the same keys in the same order, so each is hashed only when it changes.
+typedef struct {
+    char key[32];
+    uint64_t path_hash, hash;
+} RecentKey;
+
 typedef struct {
     Records base;
     JsonScanner scanner;
@@ -40,6 +47,8 @@ typedef struct {
     size_t use_count;
     Text path, value; // of the object that is being read, with a dot; of a key that stands in
     bool has_lengths;
+    RecentKey recent[RECENT_KEYS];
+    size_t keys_read; // of the present record
 } JsonRecords;
 
 static void enter_wrapper(JsonScanner *scanner, const char *wrapper) {
@@ -73,6 +82,7 @@ static bool find_record(JsonRecords *records) {
             break;
     }
     records->line_number = scanner->line_number;
+    records->keys_read = 0;
     return json_scan_enter(scanner, '{');
 }
 
@@ -141,10 +151,23 @@ static void read_other(JsonRecords *records, uint64_t hash) {
         json_scan_value(&records->scanner, NULL);
 }
 
+static uint64_t hash_of_key(JsonRecords *records, uint64_t path_hash) {
+    const Text *key = &records->scanner.key;
+    RecentKey *recent = &records->recent[records->keys_read++ % RECENT_KEYS];
+    if (key->length >= sizeof recent->key)
+        return column_name_hash_more(path_hash, key->chars);
+    if (recent->path_hash != path_hash || !text_equal(recent->key, text_chars(key))) {
+        *recent = (RecentKey){.path_hash = path_hash,
+                              .hash = column_name_hash_more(path_hash, text_chars(key))};
+        memcpy(recent->key, text_chars(key), key->length);
+    }
+    return recent->hash;
+}
+
 static void read_members(JsonRecords *records, uint64_t path_hash) {
     JsonScanner *scanner = &records->scanner;
     while (json_scan_member(scanner)) {
-        const uint64_t hash = column_name_hash_more(path_hash, text_chars(&scanner->key));
+        const uint64_t hash = hash_of_key(records, path_hash);
         Selected *selected = NULL;
         for (int i = 0; i < records->selected_count; i++)
             selected = records->selected[i].hash == hash ? &records->selected[i] : selected;

@@ -8,7 +8,7 @@
 
 #include "traces/read/reader.h"
 
-// 4.6 million plain requests, or half a million of Mooncake's.
+// 4 million plain requests, or half a million of Mooncake's.
 #define TRACE_STORE_BYTES ((size_t)256 << 20)
 
 TraceStore *trace_store_new(size_t most_bytes);
