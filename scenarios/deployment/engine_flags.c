@@ -97,26 +97,26 @@ static const char harmless_flags[] =
     "enable-force-include-usage disable-fastapi-docs *-timeout skip-server-warmup nnodes "
     "node-rank disaggregation-mode";
 
-static char *folded(const char *text, size_t length) {
-    char *copy = text_format("%.*s", (int)length, text);
-    for (char *at = copy; *at; at++)
-        *at = (char)(*at == '_' ? '-' : tolower((unsigned char)*at));
-    return copy;
+// Cuts what does not fit, which no pattern is long enough to need.
+static void fold(const char *text, size_t length, char *folded, size_t size) {
+    length = LESSER(length, size - 1);
+    for (size_t i = 0; i < length; i++)
+        folded[i] = (char)(text[i] == '_' ? '-' : tolower((unsigned char)text[i]));
+    folded[length] = '\0';
 }
 
 // The pattern that matches, with any '!' before it; NULL if none does.
 static const char *match(const char *patterns, const char *name) {
-    char *wanted = folded(name, strlen(name));
-    const char *found = NULL;
-    for (const char *at = patterns ? patterns : ""; *at && !found; at += *at == ' ') {
+    char wanted[1024], pattern[128];
+    fold(name, strlen(name), wanted, sizeof wanted);
+    for (const char *at = patterns ? patterns : ""; *at; at += *at == ' ') {
         const size_t length = strcspn(at, " ");
-        char *pattern = folded(at, length);
-        found = fnmatch(pattern + (*at == '!'), wanted, 0) == 0 ? at : NULL;
-        free(pattern);
+        fold(at, length, pattern, sizeof pattern);
+        if (fnmatch(pattern + (*at == '!'), wanted, 0) == 0)
+            return at;
         at += length;
     }
-    free(wanted);
-    return found;
+    return NULL;
 }
 
 bool name_matches(const char *patterns, const char *name) {

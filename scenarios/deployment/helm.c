@@ -5,6 +5,7 @@
 #include "base/memory.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 // From helm/templates/deployment-vllm-multi.yaml and ray-cluster.yaml.
 static const struct {
@@ -42,7 +43,8 @@ static void note_unread_keys(const Reader *reader, const Node *config) {
                                     "prometheusMultiprocDir",
                                     key);
         for (size_t i = 0; i < COUNT_OF(valued); i++)
-            is_read |= node_at(config, valued[i].keys + sizeof "vllmConfig") == each->value;
+            is_read |= text_starts_with(valued[i].keys, "vllmConfig ") &&
+                       text_equal(strchr(valued[i].keys, ' ') + 1, key);
         if (!is_read && !node_is_null(each->value) && each - config->children < MOST_WORDS)
             notes_add(&reader->service->notes,
                       "%s:%d: the chart does not pass %.60s to vLLM, so it has no effect; "

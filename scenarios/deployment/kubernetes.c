@@ -73,7 +73,10 @@ static bool take_env_from(const Manifest *manifest, Launch *launch, const Node *
 }
 
 static void find_cards(const Reader *reader, const Node *node, Entries *cards) {
-    const char *card = node ? card_for_label(node->text) : NULL;
+    enum { LARGEST_SELECTOR_BYTES = 10000 };
+    if (!node || node->size > LARGEST_SELECTOR_BYTES)
+        return;
+    const char *card = strpbrk(node->text, "0123456789") ? card_for_label(node->text) : NULL;
     if (card && !entries_find(cards, card)) {
         char *place = place_text(reader->path, node->line);
         entries_add(cards, card, card, place);

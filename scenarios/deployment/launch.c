@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEEPEST_SHELL = 4 };
+enum { DEEPEST_SHELL = 4, MOST_WORDS_IN_ALL = 20000 };
 
 static const struct {
     const char *program, *then; // patterns for a word's base name, and for the next word
@@ -96,6 +96,10 @@ static const Entry *find_script_file(const Reader *reader, const Entries *words)
 }
 
 static bool read_command(const Reader *reader, Launch *launch, const Entries *words, int depth) {
+    reader->service->words_read += words->count + 1;
+    if (reader->service->words_read > MOST_WORDS_IN_ALL)
+        return FAIL(reader->error, "%s: its commands hold over %d words; give only the servers'",
+                    reader->path, MOST_WORDS_IN_ALL);
     if (word_is(words, 0, "echo printf pkill pgrep grep which pip* uv") &&
         !word_is(words, 1, "run"))
         return true;

@@ -25,6 +25,7 @@ typedef struct {
     size_t count;
     Entries files;        // that a launch may name, by their base names: ConfigMaps, here-documents
     Notes configs;        // the base names of those that a launch did name
+    size_t words_read;    // in all commands, to bound the work
     bool may_lack_server; // a file may, since others have one
     Notes notes;
 } DeployedService;

@@ -308,14 +308,11 @@ void account_give(const Importing *importing) {
                      account.assumed.items[i])
             ->stands_apart = !i;
     Text next = {0};
-    const char *advice = choose_next(&account, &next);
-    document_add(
-        document, BLOCK_PARAGRAPH, "Next. %s%s",
-        importing->problem
-            ? "Import again with the setting that it lacks, as a flag such as --model or --gpu. "
-            : "",
-        advice)
-        ->stands_apart = true;
+    const char *cure =
+        "Import again with the setting that it lacks, as a flag such as --model or --gpu. ";
+    char *advice =
+        text_format("%s%s", importing->problem ? cure : "", choose_next(&account, &next));
+    document_add(document, BLOCK_PARAGRAPH, "Next. %s", advice)->stands_apart = true;
     if (next.length)
         document_add(document, BLOCK_CODE, "%s", next.chars);
     json_put(document->json, "runs", json_boolean(!importing->problem));
@@ -323,6 +320,7 @@ void account_give(const Importing *importing) {
     json_put(document->json, "assumed", json_from_notes(&account.assumed));
     json_put(document->json, "advice", json_from_text(advice));
     json_put(document->json, "next", json_from_text(text_chars(&next)));
+    free(advice);
     text_free(&next);
     notes_free(&account.assumed);
 }

@@ -61,7 +61,7 @@ static double mean_ms(const MeasuredRow *row, Counted sum_s) {
 static void observe_latency(const Importing *importing, MeasuredRow *row) {
     double *of = row->observed.of;
     of[METRIC_TPOT_MEAN] = mean_ms(row, TPOT_SUM_S);
-    if (!counted_in(row->load, DRAFTS, row->stretch) &&
+    if (counted_in(row->load, DRAFTS, row->stretch) == 0 &&
         !entries_find(&row->settings, "num_speculative_tokens"))
         of[METRIC_ITL_MEAN] = mean_ms(row, ITL_SUM_S);
     if (count_pools(importing, row->load) > 1 && row->load->server->phase == PHASE_PREFILL)
@@ -76,10 +76,8 @@ static void observe_power(Importing *importing, MeasuredRow *row, double needed,
     Notes *warnings = &importing->document->warnings;
     if (!(power.mean_w > 0) || fabs(power.gpus / gpus - 1) > most_missing || gpus < 1) {
         if (row->load->traffic->power.device_count)
-            notes_add(
-                warnings,
-                "Some stretches lack readings of power, and have only latencies in " MEASURED_FILE
-                ".");
+            notes_add(warnings, "In some stretches GPUs came, went or were not read; " MEASURED_FILE
+                                " has no power for those.");
         return;
     }
     const bool has_spares = needed > 0 && gpus > needed;

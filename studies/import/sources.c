@@ -130,6 +130,9 @@ static bool read_deployments(Importing *importing, const Entries *files) {
         importing->service.may_lack_server = trial.count > 0;
         ok = service_read_text(&importing->service, file->place, file->value, importing->error);
     }
+    if (!ok && strstr(importing->error->message, "no options here"))
+        error_set(importing->error, "%s. Metrics must be a range query's JSON, or scrapes",
+                  importing->error->message);
     service_free(&trial);
     service_pair_phases(&importing->service);
     importing->has_deployment = importing->service.count > 0;

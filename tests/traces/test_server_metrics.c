@@ -132,8 +132,9 @@ Test(server_metrics, a_step_shorter_than_the_scrapes_makes_no_false_bursts) {
 Test(server_metrics, what_went_through_rate_or_sum_is_read_or_refused_by_name) {
     add_query("{\"metric\":{\"pod\":\"a\"},\"values\":[[1,\"2\"]]}");
     assert_contains(counts(), "has no name, as after rate()");
-    assert_contains(counts_of("1.5 1.75"), "through rate()");
-    assert_contains(counts_of("5 2 6 1 7 3 8 2 9 4 8 1 7 2"), "falls as well as rises");
+    assert_contains(counts_of("1.5 1.75 1.25"), "through rate()");
+    assert_contains(counts_of("2.5 2.5 2.5"), "through rate()");
+    assert_contains(counts_of("5 2 6 1 7 3 8 2 9 4 8 1 7 2"), "load balancer");
     add_query(series("pod:vllm_tokens:rate5m", POD("a"), 0, "1 2", 1));
     assert_contains(counts(), "only the likes of pod:vllm_tokens:rate5m");
     add_query(series("vllm:request_prompt_tokens_bucket", POD("a"), 0, "1 2", 1));
@@ -164,6 +165,8 @@ Test(server_metrics, a_scrapes_time_may_be_on_its_lines_before_it_or_in_its_name
     static const char *const ways[][6] = {
         {"", "", "", " 1772366400000", " 1772366410000", " 1772366420000"},
         {"", "", "", " 1772366400", " 1772366410.0", " 1772366420"},
+        {"Sun Mar  1 12:00:00 UTC 2026\n", "# Sun Mar 01 12:00:10 UTC 2026\n",
+         "Sun, 01 Mar 2026 12:00:20 +0000\n", "", "", ""},
         {"# 1772366400\n", "# 1772366410\n", "# 1772366420\n", "", "", ""},
         {"== 2026-03-01T13:00:00+01:00\n", "== 2026-03-01T12:00:10Z\n", "2026-03-01 12:00:20\n", "",
          "", ""},

@@ -84,12 +84,10 @@ bool counter_add(Gathering *gathering, MetricSeries *series, const Sample *sampl
         Sample sample = *each;
         if (!isfinite(sample.value) || (isnan(sample.time_s) && !gathering->metrics->is_snapshot))
             continue;
-        if (sample.value < 0 || sample.value > largest ||
-            (is_whole && sample.value != (double)(int64_t)sample.value))
-            return FAIL(gathering->error,
-                        "%s is %g, which is no count: has it been through rate() or increase()? "
-                        "Query the counter as it is",
+        if (sample.value < 0 || sample.value > largest)
+            return FAIL(gathering->error, "%s is %g, which is no count; query the counter as it is",
                         series->name, sample.value);
+        series->has_fractions |= is_whole && sample.value != (double)(int64_t)sample.value;
         sample.time_s = gathering->metrics->is_snapshot ? 0 : sample.time_s;
         series->samples++;
         if (!add_sample(gathering, series, column, sample))
@@ -176,14 +174,28 @@ static bool add_first_value(Gathering *gathering, MetricSeries *series, const Fi
             (!leads || add_time(gathering, series, SERVER_SECONDS, from_s, first.time_s)));
 }
 
+// A rate wavers, or stays level at a fraction. An average of counters rises in fractions.
+static bool check_is_counter(const Gathering *gathering, const MetricSeries *series) {
+    enum { MOST_CHANCE_FALLS = 5 };
+    const bool wavers = series->falls > series->samples / 5 &&
+                        (series->falls > MOST_CHANCE_FALLS || series->has_fractions);
+    if (wavers || (series->has_fractions && series->peak_per_s == 0))
+        return FAIL(gathering->error,
+                    "%s does not rise as a counter does: has it been through rate(), or scraped "
+                    "through a load balancer? Query each server's counter as it is",
+                    series->name);
+    if (series->has_fractions)
+        notes_add(&gathering->metrics->notes,
+                  "Some counts are not whole numbers. If they went through avg(), the traffic is "
+                  "that of one server; query the counters as they are.");
+    return true;
+}
+
 static bool finish_series(Gathering *gathering, MetricSeries *series, Findings *findings) {
     const bool leads =
         gathering->targets[series->target].lead == (size_t)(series - gathering->series) + 1;
-    if (series->falls > 5 && series->falls > series->samples / 5)
-        return FAIL(gathering->error,
-                    "%s falls as well as rises, so it is no counter: has it been through rate(), "
-                    "or scraped through a load balancer? Query each server's counter as it is",
-                    series->name);
+    if (!check_is_counter(gathering, series))
+        return false;
     bool ok = add_first_value(gathering, series, findings);
     Sample last = series->runs->first;
     for (const SampleRun *run = series->runs; ok && run < series->runs + series->run_count; run++) {

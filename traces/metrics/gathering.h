@@ -47,6 +47,7 @@ typedef struct {
     size_t run_count, open_run;
     double peak_per_s;
     int64_t samples, falls;
+    bool has_fractions; // of something that is counted in ones
 
     // A GPU's series keeps its samples, at a spacing that doubles whenever they are too many.
     Labels labels;

@@ -11,6 +11,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -76,6 +77,29 @@ static size_t scan_time(const char *text, double *time_s) {
     return length;
 }
 
+static bool has_year(const char *text, const char *end) {
+    while (text < end && strspn(text, "0123456789") < 4)
+        text++;
+    return text < end;
+}
+
+// A date and a time. `date` writes the year last, as in Sun Mar 1 12:00:00 UTC 2026, where
+// the hour would pass for a year.
+static bool scan_date(const char *text, double *time_s) {
+    char month[4], day[3], clock[9], zone[8], year[5], reordered[40];
+    if (sscanf(text, "%*3[A-Za-z] %3[A-Za-z] %2[0-9] %8[0-9:] %7[A-Z] %4[0-9]", month, day, clock,
+               zone, year) == 5) {
+        snprintf(reordered, sizeof reordered, "%s %s %s %s %s", day, month, year, clock, zone);
+        text = reordered;
+    }
+    Timestamp time;
+    const char *rest = NULL, *colon = strchr(text, ':');
+    const bool is_date = timestamp_scan(text, DATE_ORDER_AUTO, &time, &rest) == SCAN_OK &&
+                         time.has_date && colon && colon < rest && has_year(text, colon);
+    *time_s = is_date ? timestamp_to_s(time) : *time_s;
+    return is_date;
+}
+
 // Such as "# 1700000000", or "=== 2026-03-01T12:00:00+01:00 ===".
 static void read_marker(Scrapes *scrapes, const char *line) {
     enum { LONGEST_MARKER = 200 };
@@ -85,13 +109,7 @@ static void read_marker(Scrapes *scrapes, const char *line) {
     for (const char *at = line; *at; at++) {
         if (at > line && !strchr(" \t#=[\"", at[-1]))
             continue;
-        Timestamp time;
-        const char *rest = NULL;
-        const bool is_date = timestamp_scan(at, DATE_ORDER_AUTO, &time, &rest) == SCAN_OK &&
-                             time.has_date && memchr(at, ':', (size_t)(rest - at));
-        if (is_date)
-            scrapes->time_s = timestamp_to_s(time);
-        if (is_date || scan_time(at, &scrapes->time_s)) {
+        if (scan_date(at, &scrapes->time_s) || scan_time(at, &scrapes->time_s)) {
             scrapes->has_fresh_time = true;
             return;
         }

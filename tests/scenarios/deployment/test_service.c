@@ -179,6 +179,8 @@ Test(service, helm_values_follow_the_charts_templates) {
          "  - {name: p, modelURL: m, lmcacheConfig: {enabled: true, kvRole: kv_producer}}",
          "decode_pool=d |!decode_pool=p"},
         {"replicaCount: 2\nmodel: {name: x}", "error|helm template"},
+        {"servingEngineSpec: {modelSpec: [{modelURL: m, vllmConfig: {maxNumBatchedTokens: 9}}]}",
+         "!batched"},
         {"kind: Deployment\nspec:\n  {{- if .Values.x }}\n  replicas: 1", "error|a template"});
 }
 
