@@ -15,7 +15,7 @@ typedef struct {
     Llm *llm;
     Modules *modules;
     Error *error;
-} Checkpoint;
+} Quantizing;
 
 static bool format_by_name(const char *name, WeightFormat *format) {
     static const struct {
@@ -92,7 +92,7 @@ static void read_scales(const json_t *weights, WeightFormat format, Llm *llm) {
 }
 
 // `weights` is any object that describes a format. `pattern` names the modules that have it.
-static bool apply_format(Checkpoint *checkpoint, const json_t *weights, const char *pattern) {
+static bool apply_format(Quantizing *checkpoint, const json_t *weights, const char *pattern) {
     WeightFormat format = FORMAT_NONE;
     if (!format_by_name(method_of(weights), &format) && !format_by_bits(weights, &format))
         return FAIL(checkpoint->error,
@@ -103,7 +103,7 @@ static bool apply_format(Checkpoint *checkpoint, const json_t *weights, const ch
 }
 
 // compressed-tensors gives a format to each group's targets. Those for every matrix go first.
-static bool apply_groups(Checkpoint *checkpoint, json_t *groups, bool wants_general) {
+static bool apply_groups(Quantizing *checkpoint, json_t *groups, bool wants_general) {
     const char *name = NULL;
     json_t *group = NULL;
     json_object_foreach(groups, name, group) {
@@ -122,7 +122,7 @@ static bool apply_groups(Checkpoint *checkpoint, json_t *groups, bool wants_gene
 }
 
 // ModelOpt and Quark map modules to formats; Quark's are one level down.
-static bool apply_map(Checkpoint *checkpoint, json_t *map) {
+static bool apply_map(Quantizing *checkpoint, json_t *map) {
     const char *pattern = NULL;
     json_t *entry = NULL;
     json_object_foreach(map, pattern, entry) {
@@ -133,7 +133,7 @@ static bool apply_map(Checkpoint *checkpoint, json_t *map) {
     return true;
 }
 
-static bool apply_formats(Checkpoint *checkpoint, const json_t *scheme) {
+static bool apply_formats(Quantizing *checkpoint, const json_t *scheme) {
     json_t *groups = json_object_get(scheme, "config_groups");
     json_t *listed = json_object_get(scheme, "quantized_layers");
     const json_t *quark = json_object_get(json_object_get(scheme, "global_quant_config"), "weight");
@@ -149,7 +149,7 @@ static bool apply_formats(Checkpoint *checkpoint, const json_t *scheme) {
            apply_map(checkpoint, json_object_get(scheme, "layer_quant_config"));
 }
 
-static bool apply_ignore_lists(Checkpoint *checkpoint, const json_t *scheme) {
+static bool apply_ignore_lists(Quantizing *checkpoint, const json_t *scheme) {
     for (const char *const *key = KEYS("modules_to_not_convert", "ignored_layers", "ignore",
                                        "exclude_modules", "exclude", "llm_int8_skip_modules");
          *key; key++) {
@@ -167,7 +167,7 @@ static bool apply_ignore_lists(Checkpoint *checkpoint, const json_t *scheme) {
     return true;
 }
 
-static bool apply_scheme(Checkpoint *checkpoint, const json_t *scheme) {
+static bool apply_scheme(Quantizing *checkpoint, const json_t *scheme) {
     for (const char *const *key =
              KEYS("dynamic", "modules_in_block_to_quantize", "extra_config", "sparsity_config");
          *key; key++)
@@ -180,7 +180,7 @@ static bool apply_scheme(Checkpoint *checkpoint, const json_t *scheme) {
     return apply_formats(checkpoint, scheme) && apply_ignore_lists(checkpoint, scheme);
 }
 
-static bool apply_expert_dtype(Checkpoint *checkpoint, const json_t *dtype) {
+static bool apply_expert_dtype(Quantizing *checkpoint, const json_t *dtype) {
     WeightFormat format = FORMAT_NONE;
     if (!dtype || json_is_null(dtype))
         return true;
@@ -201,7 +201,7 @@ static bool read_scheme(const HfConfig *config, const json_t *scheme, const Laye
     const json_t *expert_dtype = json_object_get(config->shape, "expert_dtype");
     if (!scheme && !expert_dtype)
         return true;
-    Checkpoint checkpoint = {llm, modules_new(llm, layers), config->error};
+    Quantizing checkpoint = {llm, modules_new(llm, layers), config->error};
     bool ok = !scheme || apply_scheme(&checkpoint, scheme);
     llm->format = modules_main_format(checkpoint.modules);
     ok = ok && apply_expert_dtype(&checkpoint, expert_dtype);

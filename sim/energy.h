@@ -5,6 +5,9 @@
 
 typedef Int128 Energy;
 
+// How much of the system a figure counts.
+typedef enum { BOUNDARY_GPU, BOUNDARY_NODE, BOUNDARY_FACILITY, BOUNDARY_COUNT } Boundary;
+
 #define ENERGY_PER_J (1e3 * (double)TICKS_PER_S)
 
 // Conversions go through 64 bits where they can, which is several times faster.

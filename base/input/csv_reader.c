@@ -17,13 +17,13 @@ typedef struct {
     UnitText unit;
     Spelling spelling;
     bool holds_counts;
-} Column;
+} CsvColumn;
 
 struct CsvReader {
     Input *input;
     CsvLayout layout;
     bool allow_short_rows;
-    Column *columns;
+    CsvColumn *columns;
     size_t width;
     CsvRow row;
     bool row_is_unread; // opening looks one row ahead
@@ -100,11 +100,11 @@ static void take_units(CsvReader *reader) {
 static void name_columns(CsvReader *reader, const Spelling *spelling) {
     const bool named = reader->layout.has_header;
     reader->width = named ? csv_row_width(&reader->row) : reader->row.count;
-    reader->columns = NEW(Column, reader->width + 1);
+    reader->columns = NEW(CsvColumn, reader->width + 1);
     for (size_t i = 0; i <= reader->width; i++) { // one more stands for NO_COLUMN
         const char *name = named ? csv_row_cell(&reader->row, i) : "";
         reader->columns[i] =
-            (Column){memory_copy_text(name), column_name_unit(name), *spelling, false};
+            (CsvColumn){memory_copy_text(name), column_name_unit(name), *spelling, false};
     }
 }
 
@@ -159,7 +159,7 @@ void csv_reader_notes(const CsvReader *reader, Notes *notes) {
     notes_add_all(notes, &reader->notes);
 }
 
-static Column *column_at(const CsvReader *reader, int column) {
+static CsvColumn *column_at(const CsvReader *reader, int column) {
     return &reader->columns[LESSER((size_t)column, reader->width)];
 }
 

@@ -16,13 +16,13 @@ typedef enum { ANCHOR_START, ANCHOR_MIDDLE, ANCHOR_END } LabelAnchor;
 typedef struct {
     double percent, baseline_px, width_px;
     LabelAnchor anchor;
-} Label;
+} Annotation;
 
 typedef struct {
     const SvgPlot *plot;
-    Label *placed;
+    Annotation *placed;
     size_t count;
-} Labels;
+} Annotations;
 
 void plot_write_line(const SvgPlot *plot, bool is_on_x, double value, const char *class) {
     const double x = percent_across(plot, value), y = pixels_down(plot, value);
@@ -34,22 +34,22 @@ void plot_write_line(const SvgPlot *plot, bool is_on_x, double value, const char
                 y);
 }
 
-static int shift_px(const Label *label) {
+static int shift_px(const Annotation *label) {
     return SIDE_GAP_PX * (ANCHOR_MIDDLE - (int)label->anchor);
 }
 
-static double left_px(const Label *label, int plot_px) {
+static double left_px(const Annotation *label, int plot_px) {
     return label->percent / 100 * plot_px + shift_px(label) -
            label->width_px * (double)label->anchor / 2;
 }
 
-static bool covers(const Label *label, int plot_px, double percent, double y_px) {
+static bool covers(const Annotation *label, int plot_px, double percent, double y_px) {
     const double x_px = percent / 100 * plot_px - left_px(label, plot_px);
     return x_px > -3 && x_px < label->width_px + 3 && y_px > label->baseline_px - LINE_PX + 2 &&
            y_px < label->baseline_px + 5;
 }
 
-static double count_covered(const SvgPlot *plot, const Series *series, const Label *label,
+static double count_covered(const SvgPlot *plot, const Series *series, const Annotation *label,
                             int plot_px) {
     const bool has_line = series_has_line(plot->chart, series);
     const size_t samples = has_line ? SAMPLES_PER_LINE / GREATER(series->count, 1) + 1 : 1;
@@ -67,12 +67,12 @@ static double count_covered(const SvgPlot *plot, const Series *series, const Lab
     return fmin(count, SAMPLES_PER_LINE);
 }
 
-static double cost_at_width(const Labels *labels, const Label *label, int plot_px) {
+static double cost_at_width(const Annotations *labels, const Annotation *label, int plot_px) {
     const Chart *chart = labels->plot->chart;
     const double left = left_px(label, plot_px), right = left + label->width_px;
     double cost = COST_OF_OVERLAP * (fmax(-left, 0) + fmax(right - plot_px - SIDE_GAP_PX, 0)) / 10;
     for (size_t i = 0; i < labels->count; i++) {
-        const Label *other = &labels->placed[i];
+        const Annotation *other = &labels->placed[i];
         const double other_left = left_px(other, plot_px);
         if (fabs(other->baseline_px - label->baseline_px) < LINE_PX &&
             left < other_left + other->width_px && other_left < right)
@@ -83,17 +83,17 @@ static double cost_at_width(const Labels *labels, const Label *label, int plot_p
     return cost;
 }
 
-static double cost_of(const Labels *labels, const Label *label) {
+static double cost_of(const Annotations *labels, const Annotation *label) {
     if (label->baseline_px < LINE_PX / 2.0 || label->baseline_px > HEIGHT_PX - 2)
         return INFINITY;
     return cost_at_width(labels, label, NARROWEST_PX) + cost_at_width(labels, label, WIDEST_PX);
 }
 
 // Tries each anchor, on the lines above and below a place, `gap_px` clear of it.
-static Label choose_spot(const Labels *labels, Label label, double y_px, double gap_px,
-                         bool may_centre) {
+static Annotation choose_spot(const Annotations *labels, Annotation label, double y_px,
+                              double gap_px, bool may_centre) {
     static const LabelAnchor anchors[] = {ANCHOR_MIDDLE, ANCHOR_START, ANCHOR_END};
-    Label best = label;
+    Annotation best = label;
     double least = INFINITY;
     for (int spot = 0; spot < 2 * FARTHEST_LINES; spot++) {
         const int lines_away = spot / 2;
@@ -111,11 +111,12 @@ static Label choose_spot(const Labels *labels, Label label, double y_px, double 
     return best;
 }
 
-static void write_label(Labels *labels, const char *text, double percent, double y_px,
+static void write_label(Annotations *labels, const char *text, double percent, double y_px,
                         bool is_mark) {
     static const char *const anchors[] = {"start", "middle", "end"};
-    const Label unplaced = {percent, y_px, (double)text_width(text) * CHARACTER_PX, ANCHOR_START};
-    const Label label = choose_spot(labels, unplaced, y_px, is_mark ? 13 : 5, is_mark);
+    const Annotation unplaced = {percent, y_px, (double)text_width(text) * CHARACTER_PX,
+                                 ANCHOR_START};
+    const Annotation label = choose_spot(labels, unplaced, y_px, is_mark ? 13 : 5, is_mark);
     *APPEND(labels->placed, labels->count) = label;
     char *attributes =
         text_format("class=\"%s\" x=\"%.2f%%\" y=\"%.1f\" dx=\"%d\" text-anchor=\"%s\"",
@@ -125,7 +126,7 @@ static void write_label(Labels *labels, const char *text, double percent, double
     free(attributes);
 }
 
-static void write_rule(Labels *labels, const Rule *rule) {
+static void write_rule(Annotations *labels, const Rule *rule) {
     const double x = rule->is_on_x ? percent_across(labels->plot, rule->value) : 100,
                  y = rule->is_on_x ? HEIGHT_PX - 2 : pixels_down(labels->plot, rule->value);
     if (isnan(x + y))
@@ -134,7 +135,7 @@ static void write_rule(Labels *labels, const Rule *rule) {
     write_label(labels, rule->label, x, y, false);
 }
 
-static void write_mark(Labels *labels, size_t series, const Point *point) {
+static void write_mark(Annotations *labels, size_t series, const Point *point) {
     const double x = percent_across(labels->plot, point->x),
                  y = pixels_down(labels->plot, point->y);
     if (isnan(x + y))
@@ -151,7 +152,7 @@ static void write_mark(Labels *labels, size_t series, const Point *point) {
 
 void plot_write_annotations(const SvgPlot *plot) {
     const Chart *chart = plot->chart;
-    Labels labels = {.plot = plot};
+    Annotations labels = {.plot = plot};
     for (size_t i = 0; i < chart->rule_count; i++)
         write_rule(&labels, &chart->rules[i]);
     for (size_t i = 0; i < chart->series_count; i++)

@@ -3,8 +3,7 @@
 
 #include "report/live/curve.h"
 #include "report/live/monitor.h"
-
-typedef enum { BOUNDARY_GPU, BOUNDARY_NODE, BOUNDARY_FACILITY, BOUNDARY_COUNT } Boundary;
+#include "sim/energy.h"
 
 typedef enum {
     VIEW_OVERVIEW,

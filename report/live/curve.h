@@ -26,7 +26,7 @@ static inline bool row_is_throttled(const RowStatus *row) {
 
 // Starts zeroed.
 typedef struct {
-    Knob knob;
+    LiveKnob knob;
     size_t pool;
     Notches notches; // none until a curve is ready
     CurvePoint points[MOST_NOTCHES];

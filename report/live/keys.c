@@ -9,7 +9,7 @@ static const double slowest_speed = 0.01, fastest_speed = 10000;
 // A step is this much real time, at the chosen speed.
 static const double step_s = 0.1;
 
-static void turn(Cockpit *cockpit, Knob knob, bool up) {
+static void turn(Cockpit *cockpit, LiveKnob knob, bool up) {
     if (cockpit->has_ended)
         error_set(&cockpit->notice, "The run has ended, so nothing can change. Press q.");
     else

@@ -17,14 +17,14 @@ const KnobInfo knob_infos[KNOB_COUNT] = {
     [KNOB_LOAD] = {"load", "×", CHANGE_LOAD, true},
 };
 
-static Amount configured(const PoolConfig *pool, Knob knob) {
+static Amount configured(const PoolConfig *pool, LiveKnob knob) {
     if (knob == KNOB_BATCH || knob == KNOB_LOAD)
         return (Amount){.value = knob == KNOB_BATCH ? (double)pool->max_num_seqs : 1};
     return knob == KNOB_CAP ? pool->power_cap : pool->clock;
 }
 
 // The amount has been checked.
-static double value_of(const PoolConfig *pool, Knob knob, Amount amount) {
+static double value_of(const PoolConfig *pool, LiveKnob knob, Amount amount) {
     Error unused;
     double value = amount.value;
     int32_t clock = 0;
@@ -35,7 +35,7 @@ static double value_of(const PoolConfig *pool, Knob knob, Amount amount) {
     return value;
 }
 
-double knobs_value(const Knobs *knobs, Knob knob) {
+double knobs_value(const Knobs *knobs, LiveKnob knob) {
     const PoolConfig *pool = &knobs->config->pools[knobs->pool];
     Amount amount = configured(pool, knob);
     for (size_t i = 0; i < knobs->in_force.count; i++) {
@@ -60,7 +60,7 @@ static void add_notch(Notches *notches, double value) {
 }
 
 // Both ends, and round numbers between them.
-static void add_range(Notches *notches, const PoolConfig *pool, Knob knob, double least,
+static void add_range(Notches *notches, const PoolConfig *pool, LiveKnob knob, double least,
                       double most) {
     add_notch(notches, value_of(pool, knob, (Amount){.value = least}));
     add_notch(notches, value_of(pool, knob, (Amount){.value = most}));
@@ -69,7 +69,7 @@ static void add_range(Notches *notches, const PoolConfig *pool, Knob knob, doubl
         add_notch(notches, value_of(pool, knob, (Amount){.value = i * step}));
 }
 
-Notches knobs_notches(const Knobs *knobs, Knob knob) {
+Notches knobs_notches(const Knobs *knobs, LiveKnob knob) {
     static const double loads[] = {0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1.5, 2, 3, 5, 10};
     const PoolConfig *pool = &knobs->config->pools[knobs->pool];
     const Gpu *gpu = &pool->deployment.gpu;
@@ -87,7 +87,7 @@ Notches knobs_notches(const Knobs *knobs, Knob knob) {
     return notches;
 }
 
-Change knobs_change(const Knobs *knobs, Knob knob, double value) {
+Change knobs_change(const Knobs *knobs, LiveKnob knob, double value) {
     const PoolConfig *pool = &knobs->config->pools[knobs->pool];
     const bool is_for_all = knob == KNOB_LOAD || knobs->config->pool_count == 1;
     const bool lifts = knob <= KNOB_CLOCK && value >= value_of(pool, knob, (Amount){.value = NAN});
@@ -96,7 +96,7 @@ Change knobs_change(const Knobs *knobs, Knob knob, double value) {
                     .value.value = lifts ? NAN : value};
 }
 
-NumberText knob_text(Knob knob, double value) {
+NumberText knob_text(LiveKnob knob, double value) {
     static const char *const units[KNOB_COUNT] = {" W", " MHz", "", "×"};
     NumberText text;
     snprintf(text.chars, sizeof text.chars, "%.*g%s", knob == KNOB_BATCH ? 7 : 4, value,
@@ -119,7 +119,7 @@ static void put_in_force(Knobs *knobs, const Change *change) {
     knobs->last_change = change->at;
 }
 
-bool knobs_turn(Knobs *knobs, Knob knob, bool up, Ticks now, Error *error) {
+bool knobs_turn(Knobs *knobs, LiveKnob knob, bool up, Ticks now, Error *error) {
     const Notches notches = knobs_notches(knobs, knob);
     const double value = knobs_value(knobs, knob);
     knobs->selected = knob;

@@ -3,7 +3,7 @@
 
 #include "sim/sim.h"
 
-typedef enum { KNOB_CAP, KNOB_CLOCK, KNOB_BATCH, KNOB_LOAD, KNOB_COUNT } Knob;
+typedef enum { KNOB_CAP, KNOB_CLOCK, KNOB_BATCH, KNOB_LOAD, KNOB_COUNT } LiveKnob;
 
 typedef struct {
     const char *name;
@@ -30,7 +30,7 @@ typedef struct {
 // Start with {.config = ...}.
 typedef struct {
     const SimConfig *config;
-    Knob selected;
+    LiveKnob selected;
     size_t pool;      // that the cap, clock and batch knobs reach
     Changes in_force; // the latest of each kind and target, by schedule or by key, oldest first
     Changes moves;    // by key
@@ -38,15 +38,15 @@ typedef struct {
     Ticks last_change;
 } Knobs;
 
-double knobs_value(const Knobs *knobs, Knob knob);
-Notches knobs_notches(const Knobs *knobs, Knob knob);
+double knobs_value(const Knobs *knobs, LiveKnob knob);
+Notches knobs_notches(const Knobs *knobs, LiveKnob knob);
 // The change, at time zero, that puts a knob at a value.
-Change knobs_change(const Knobs *knobs, Knob knob, double value);
+Change knobs_change(const Knobs *knobs, LiveKnob knob, double value);
 // "400 W", "1.5×"
-NumberText knob_text(Knob knob, double value);
+NumberText knob_text(LiveKnob knob, double value);
 
 // Moves a knob by one notch, up or down. The error says why it cannot.
-bool knobs_turn(Knobs *knobs, Knob knob, bool up, Ticks now, Error *error);
+bool knobs_turn(Knobs *knobs, LiveKnob knob, bool up, Ticks now, Error *error);
 // Call before advancing. Until then, turns of one knob make a single change.
 void knobs_send(Knobs *knobs, Sim *sim);
 // Takes note of what the scenario's own schedule has changed by `now`.

@@ -28,10 +28,10 @@ typedef struct {
     bool was_throttled;
     atomic_bool *is_cancelled;
     CurvePoint point;
-} Probe;
+} ProbeRun;
 
 static void count_request(void *user, const RequestEnd *end) {
-    Probe *probe = user;
+    ProbeRun *probe = user;
     Served *served = &probe->served;
     const bool has_slo = slo_is_set(&probe->config.tenants[end->sequence->tenant].slo);
     // No knob can help a request that is too long.
@@ -45,17 +45,17 @@ static void count_request(void *user, const RequestEnd *end) {
 }
 
 static bool should_stop(void *user) {
-    return *((Probe *)user)->is_cancelled;
+    return *((ProbeRun *)user)->is_cancelled;
 }
 
-static int64_t in_flight(const Probe *probe) {
+static int64_t in_flight(const ProbeRun *probe) {
     int64_t requests = 0;
     for (size_t i = 0; i < probe->config.pool_count; i++)
         requests += pool_requests(sim_pool(probe->sim, i));
     return requests;
 }
 
-static int64_t running(const Probe *probe) {
+static int64_t running(const ProbeRun *probe) {
     int64_t requests = 0;
     for (size_t i = 0; i < probe->config.pool_count; i++) {
         const Pool *pool = sim_pool(probe->sim, i);
@@ -64,7 +64,7 @@ static int64_t running(const Probe *probe) {
     return requests;
 }
 
-static bool is_throttled(const Probe *probe) {
+static bool is_throttled(const ProbeRun *probe) {
     const Site *site = sim_site(probe->sim);
     for (size_t i = 0; i < site_row_count(site); i++) {
         const RowStatus row = site_row_status(site, i);
@@ -74,7 +74,7 @@ static bool is_throttled(const Probe *probe) {
     return false;
 }
 
-static SimStatus run_stage(Probe *probe, const Stage *stage) {
+static SimStatus run_stage(ProbeRun *probe, const Stage *stage) {
     const int64_t in_flight_before = in_flight(probe);
     probe->served = (Served){0};
     probe->was_throttled = false;
@@ -103,8 +103,8 @@ static Service service_of(const Served *served, int64_t backlog) {
 // A workload that ends before it has settled is measured whole.
 static SimStatus measure(Sim *sim, void *user, Error *error) {
     (void)error;
-    Probe *probe = user;
-    *probe = (Probe){.config = probe->config, .is_cancelled = probe->is_cancelled, .sim = sim};
+    ProbeRun *probe = user;
+    *probe = (ProbeRun){.config = probe->config, .is_cancelled = probe->is_cancelled, .sim = sim};
     CurvePoint *point = &probe->point;
     SimStatus status = run_stage(probe, &settling);
     Usage settled = {0};
@@ -138,7 +138,7 @@ static void remove_end(Workload *workload) {
 }
 
 CurvePoint probe_run(const SimConfig *config, const Changes *changes, atomic_bool *is_cancelled) {
-    Probe probe = {.config = *config, .is_cancelled = is_cancelled};
+    ProbeRun probe = {.config = *config, .is_cancelled = is_cancelled};
     probe.config.run.steady_state = false;
     probe.config.changes = changes->items;
     probe.config.change_count = changes->count;

@@ -70,7 +70,7 @@ static bool judge_ordinary(Probe *probe, const Prober *prober, const Results *re
                                                  [FLAW_EXPECT] = BINDS_REQUIREMENT,
                                                  [FLAW_SLO] = BINDS_SLO,
                                                  [FLAW_OVERLOAD] = BINDS_OVERLOAD};
-    Judgement judgement;
+    Assessment judgement;
     if (!standards_judge(&prober->criteria->standards, results, NULL, &judgement, prober->error))
         return false;
     if (judgement.flaw)

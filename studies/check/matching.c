@@ -101,8 +101,8 @@ char *matching_name_to_store(const Case *each, const Reference *reference) {
 }
 
 // How well a record fits a case: 0 if not at all, and more for a better fit.
-typedef size_t Fit(const Matcher *matcher, const Case *each, const char *name,
-                   const json_t *record);
+typedef size_t Likeness(const Matcher *matcher, const Case *each, const char *name,
+                        const json_t *record);
 
 static size_t fit_by_file(const Matcher *matcher, const Case *each, const char *name,
                           const json_t *record) {
@@ -138,7 +138,7 @@ static void claim(Matcher *matcher, Case *each, const char *name) {
 }
 
 // Gives each case that has no record the one that fits best, unless two fit alike.
-static void claim_by(Matcher *matcher, Fit *fit) {
+static void claim_by(Matcher *matcher, Likeness *fit) {
     const Suite *suite = matcher->suite;
     for (Case *each = suite->cases; each != suite->cases + suite->count; each++) {
         const char *name = NULL, *found = NULL;

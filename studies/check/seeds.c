@@ -13,10 +13,10 @@ typedef struct {
     int64_t first_seed;
     size_t count;
     Trial *trials; // that of the case's own seed stays empty, since it has run already
-} Series;
+} SeededCase;
 
 typedef struct {
-    Series *series;
+    SeededCase *series;
     size_t count;
     size_t seeds; // the most in any series
     const Parallel *parallel;
@@ -24,16 +24,17 @@ typedef struct {
 
 static void plan_series(Plan *plan, const Case *each, int64_t first_seed, size_t count) {
     if (count && record_is_random(each->record))
-        *APPEND(plan->series, plan->count) = (Series){each, first_seed, count, NEW(Trial, count)};
+        *APPEND(plan->series, plan->count) =
+            (SeededCase){each, first_seed, count, NEW(Trial, count)};
 }
 
-static bool is_own_seed(const Series *series, size_t index) {
+static bool is_own_seed(const SeededCase *series, size_t index) {
     return series->first_seed + (int64_t)index == record_seed(series->of->record);
 }
 
 static void run_one(void *data, size_t task) {
     const Plan *plan = data;
-    const Series *series = &plan->series[task / plan->seeds];
+    const SeededCase *series = &plan->series[task / plan->seeds];
     const size_t index = task % plan->seeds;
     if (index >= series->count || is_own_seed(series, index))
         return;
@@ -55,7 +56,7 @@ static void list_metrics(const Case *each, bool is_stored, MetricList *list) {
     rules_free(&rules);
 }
 
-static void record_series_of(const Series *series, bool is_stored) {
+static void record_series_of(const SeededCase *series, bool is_stored) {
     const Trial **trials = NEW(const Trial *, series->count);
     MetricList list = {0};
     for (size_t i = 0; i < series->count; i++)
@@ -95,7 +96,7 @@ bool suite_run_seeds(Suite *suite, const Suite *old_side, ReferenceKind kind, si
         if (each->record)
             plan_case(&plan, each, old_side, kind);
     const bool has_finished = parallel_for(parallel, plan.count * seeds, run_one, &plan);
-    for (const Series *series = plan.series; series != plan.series + plan.count; series++) {
+    for (const SeededCase *series = plan.series; series != plan.series + plan.count; series++) {
         record_series_of(series, kind == REFERENCE_OUTGOING);
         for (size_t i = 0; i < series->count; i++)
             trial_free(&series->trials[i]);

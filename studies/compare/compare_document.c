@@ -43,7 +43,7 @@ static void add_caveat(const Comparison *comparison, size_t index, Text *text) {
     }
     for (size_t i = 0; i < side->trial_count; i++) {
         const Results *results = &side->trials[i].results;
-        const Judgement judgement = results_judge(results);
+        const Assessment judgement = results_judge(results);
         if (results->falls_behind || judgement.flaw) {
             text_add(text, " With %s%s, %s.", side->name,
                      side->trial_count > 1 ? ", on at least one seed" : "",

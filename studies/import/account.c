@@ -30,9 +30,9 @@ typedef struct {
     json_t *workloads;
     double worst_error; // of energy and of the time for a token
     Metrics busiest;    // as simulated, the worst of all loads
-} Account;
+} Accounting;
 
-static void list_pools(const Account *account) {
+static void list_pools(const Accounting *account) {
     const DeployedService *service = &account->importing->service;
     Table *table = &account->document->csv,
           *shown = &document_add(account->document, BLOCK_TABLE, "%s", "")->table;
@@ -64,7 +64,7 @@ static void list_pools(const Account *account) {
     json_put(account->document->json, "pools", pools);
 }
 
-static void list_comparison(Account *account, const Load *load, const Replayed *replayed,
+static void list_comparison(Accounting *account, const Load *load, const Replayed *replayed,
                             json_t *json) {
     Table *table = NULL;
     for (size_t i = 0; i < COUNT_OF(compared); i++) {
@@ -92,7 +92,7 @@ static void list_comparison(Account *account, const Load *load, const Replayed *
     }
 }
 
-static void tell_of_bursts(Account *account, const Load *load, const Replayed *replayed,
+static void tell_of_bursts(Accounting *account, const Load *load, const Replayed *replayed,
                            json_t *json) {
     const double *even = replayed->even.of, *bursty = replayed->bursty.of;
     const double step_s = account->importing->metrics.step_s;
@@ -116,7 +116,7 @@ static void tell_of_bursts(Account *account, const Load *load, const Replayed *r
         account->busiest.of[id] = fmax(account->busiest.of[id], even[id]);
 }
 
-static void tell_of_limits(Account *account, const Load *load) {
+static void tell_of_limits(Accounting *account, const Load *load) {
     const Importing *importing = account->importing;
     const Stretch whole = {0, importing->metrics.steps};
     const double gap_s = counted_in(load, GAP_SECONDS, whole);
@@ -143,7 +143,7 @@ static void tell_of_limits(Account *account, const Load *load) {
                   SHOW(waited, UNIT_FRACTION));
 }
 
-static void describe_load(Account *account, const Load *load) {
+static void describe_load(Accounting *account, const Load *load) {
     json_t *json = json_pack("{s{}s{}s{}}", "observed", "simulated", "change_with_bursts");
     json_put(json, "requests", json_from_number(load->requests));
     json_put_path(json, "tokens.input", json_from_number(load->input_tokens));
@@ -173,7 +173,7 @@ static void gather_assumed(const Entries *settings, Notes *list) {
             notes_add(list, "%s = %s", each->name, each->value);
 }
 
-static void tell_of_settings(Account *account) {
+static void tell_of_settings(Accounting *account) {
     const Importing *importing = account->importing;
     Notes settings = {0};
     Text list = {0};
@@ -204,7 +204,7 @@ static double suggested_limit_ms(double simulated_ms, double fallback_ms) {
     return ceil(limit / unit) * unit;
 }
 
-static void add_tuning(const Account *account, Text *next) {
+static void add_tuning(const Accounting *account, Text *next) {
     const Importing *importing = account->importing;
     const Entries *workload = &importing->loads->settings;
     Gpu gpu;
@@ -225,7 +225,7 @@ static void add_tuning(const Account *account, Text *next) {
     text_add(next, " --require 'slo.attainment >= 0.99'\n");
 }
 
-static const char *choose_next(const Account *account, Text *next) {
+static const char *choose_next(const Accounting *account, Text *next) {
     const double close_enough = 0.1;
     const Importing *importing = account->importing;
     if (!has_timeline(importing) && !importing->problem) {
@@ -295,7 +295,7 @@ static void set_answer(const Importing *importing) {
 
 void account_give(const Importing *importing) {
     Document *document = importing->document;
-    Account account = {importing, document, .workloads = json_object()};
+    Accounting account = {importing, document, .workloads = json_object()};
     document->json = json_new_report();
     document_set_title(document, "Import");
     set_answer(importing);

@@ -62,19 +62,19 @@ static json_t *report_of(const Run *run) {
 typedef struct {
     CachedRun **runs;
     Observer observer;
-} Backlog;
+} PendingRuns;
 
 static void simulate_one(void *data, size_t index) {
-    const Backlog *backlog = data;
+    const PendingRuns *backlog = data;
     CachedRun *each = backlog->runs[index];
     if (scenario_run(&each->scenario, &backlog->observer, &each->run, &each->error))
         each->error.message[0] = '\0';
 }
 
 bool run_cache_simulate(RunCache *cache, const Parallel *parallel, Error *error) {
-    Backlog backlog = {cache->runs + cache->simulated,
-                       {.user = parallel ? parallel->context : NULL,
-                        .should_stop = parallel ? parallel->should_stop : NULL}};
+    PendingRuns backlog = {cache->runs + cache->simulated,
+                           {.user = parallel ? parallel->context : NULL,
+                            .should_stop = parallel ? parallel->should_stop : NULL}};
     if (!parallel_for(parallel, cache->count - cache->simulated, simulate_one, &backlog))
         return FAIL(error, "interrupted");
     for (; cache->simulated < cache->count; cache->simulated++) {

@@ -3,9 +3,9 @@
 
 #include "base/field.h"
 #include "report/document/document.h"
+#include "sim/energy.h"
 #include "traces/power/power_log.h"
 
-typedef enum { BOUNDARY_GPU, BOUNDARY_NODE, BOUNDARY_FACILITY } Boundary;
 extern const char *const meter_boundary_names[];
 
 // What the user knows beyond the log.

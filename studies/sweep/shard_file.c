@@ -62,10 +62,10 @@ typedef struct {
     int64_t schema;
     Shard shard;
     StoredMetrics metrics;
-} Reader;
+} ShardReader;
 
 // A line that is not JSON gives a NULL record.
-static ReadStatus read_record(Reader *reader, json_t **record, Error *error) {
+static ReadStatus read_record(ShardReader *reader, json_t **record, Error *error) {
     Slice line;
     ReadStatus status = READ_OK;
     do
@@ -79,8 +79,8 @@ static size_t count_in(const json_t *header, const char *key) {
     return (size_t)json_integer_value(json_object_get(header, key));
 }
 
-static bool reader_open(Reader *reader, const char *path, Error *error) {
-    *reader = (Reader){.path = path, .input = input_open(path, NO_SPOOL, error)};
+static bool reader_open(ShardReader *reader, const char *path, Error *error) {
+    *reader = (ShardReader){.path = path, .input = input_open(path, NO_SPOOL, error)};
     if (!reader->input || read_record(reader, &reader->header, error) == READ_FAILED)
         return false;
     if (!text_equal(json_member_text(reader->header, "format"), SHARD_FORMAT))
@@ -97,7 +97,7 @@ static bool reader_open(Reader *reader, const char *path, Error *error) {
            FAIL(error, "%s:1: the header is damaged; run this shard again", path);
 }
 
-static void reader_close(Reader *reader) {
+static void reader_close(ShardReader *reader) {
     if (reader->input)
         input_close(reader->input);
     json_decref(reader->header);
@@ -128,7 +128,7 @@ static const char *find_mismatch(const json_t *a, const json_t *b) {
                                           : "the schedule or the contents of an input file";
 }
 
-static bool take_point(const Reader *reader, json_t *record, Sweep *sweep, Error *error) {
+static bool take_point(const ShardReader *reader, json_t *record, Sweep *sweep, Error *error) {
     Trial trial;
     size_t point = 0;
     if (record &&
@@ -146,7 +146,7 @@ static bool take_point(const Reader *reader, json_t *record, Sweep *sweep, Error
 }
 
 // A job that is killed in mid-write leaves part of a line, and only at the end.
-static bool take_points(Reader *reader, Sweep *sweep, Error *error) {
+static bool take_points(ShardReader *reader, Sweep *sweep, Error *error) {
     for (;;) {
         json_t *record = NULL;
         const ReadStatus status = read_record(reader, &record, error);
@@ -174,7 +174,7 @@ typedef struct {
     size_t shard_count;
 } Merge;
 
-static bool start_merge(Merge *merge, const Reader *reader, Error *error) {
+static bool start_merge(Merge *merge, const ShardReader *reader, Error *error) {
     const json_t *varied = json_object_get(reader->header, "varied");
     merge->header = json_incref(reader->header);
     merge->first_path = reader->path;
@@ -190,7 +190,7 @@ static bool start_merge(Merge *merge, const Reader *reader, Error *error) {
            FAIL(error, "%s:1: the header is damaged; run this shard again", reader->path);
 }
 
-static bool admit(Merge *merge, const Reader *reader, Error *error) {
+static bool admit(Merge *merge, const ShardReader *reader, Error *error) {
     const char *mismatch = find_mismatch(merge->header, reader->header);
     if (mismatch)
         return FAIL(error, "%s and %s are of different sweeps: they differ in %s; run one again",
@@ -230,7 +230,7 @@ bool shards_merge(const char *const *paths, size_t count, Sweep *sweep, Error *e
     Merge merge = {.sweep = sweep};
     bool ok = count || FAIL(error, "--merge needs the shards: fleetwatt sweep --merge FILE...");
     for (size_t i = 0; ok && i < count; i++) {
-        Reader reader;
+        ShardReader reader;
         ok = reader_open(&reader, paths[i], error) && (i || start_merge(&merge, &reader, error)) &&
              admit(&merge, &reader, error) && take_points(&reader, sweep, error);
         reader_close(&reader);
@@ -248,7 +248,7 @@ static bool take_earlier_points(const char *path, Sweep *sweep, const json_t *he
         return true;
     if (!S_ISREG(status.st_mode))
         return FAIL(error, "%s is not a regular file; name one", path);
-    Reader reader;
+    ShardReader reader;
     bool ok = reader_open(&reader, path, error);
     const char *mismatch = ok ? find_mismatch(header, reader.header) : NULL;
     if (ok && (mismatch || json_differ_in(header, reader.header, "shard")))

@@ -87,7 +87,7 @@ void standards_free(Standards *standards) {
 }
 
 PRINTF_LIKE(4)
-static void find_flaw(Judgement *judgement, Flaw flaw, double shortfall, const char *format, ...) {
+static void find_flaw(Assessment *judgement, Flaw flaw, double shortfall, const char *format, ...) {
     judgement->shortfall += fmax(shortfall, DBL_EPSILON);
     if (judgement->flaw)
         return;
@@ -105,7 +105,7 @@ static Work unbounded_loss(const Standards *standards, Work work) {
     return work;
 }
 
-static void judge_work(const Standards *standards, Work work, Work fullest, Judgement *judgement) {
+static void judge_work(const Standards *standards, Work work, Work fullest, Assessment *judgement) {
     if (!work_is_less(unbounded_loss(standards, work), unbounded_loss(standards, fullest)))
         return;
     Text text = {0};
@@ -115,7 +115,7 @@ static void judge_work(const Standards *standards, Work work, Work fullest, Judg
 }
 
 // The shortfall leads a search toward less power.
-static void judge_breaker(const double *of, Judgement *judgement) {
+static void judge_breaker(const double *of, Assessment *judgement) {
     const double shortfall = fmax(of[METRIC_ROW_PEAK_60S_W] / of[METRIC_ROW_BUDGET_W] - 1, 0.01);
     if (of[METRIC_ROW_TRIPS] > 0)
         find_flaw(judgement, FLAW_BREAKER, shortfall, "the breaker trips after %s",
@@ -127,7 +127,7 @@ static void judge_breaker(const double *of, Judgement *judgement) {
 }
 
 static bool judge_bound(const Requirement *requirement, const Results *results,
-                        Judgement *judgement, Error *error) {
+                        Assessment *judgement, Error *error) {
     const Bound *bound = &requirement->bound;
     double value = NAN;
     if (!bound_measure(bound, results, &value, error))
@@ -155,7 +155,7 @@ static bool has_own_bound(const Standards *standards, const Part *part) {
 }
 
 // Names the part only if it fares worse than the whole run.
-static void judge_slo(const Standards *standards, const Results *results, Judgement *judgement) {
+static void judge_slo(const Standards *standards, const Results *results, Assessment *judgement) {
     const double wanted = standards_attainment(standards);
     double least = has_own_bound(standards, NULL) ? NAN : results->metrics.of[METRIC_ATTAINMENT];
     const Part *worst = NULL;
@@ -180,7 +180,7 @@ static void judge_slo(const Standards *standards, const Results *results, Judgem
     free(whose);
 }
 
-static void judge_overload(const Results *results, Judgement *judgement) {
+static void judge_overload(const Results *results, Assessment *judgement) {
     const double *of = results->metrics.of;
     if (results->falls_behind)
         find_flaw(judgement, FLAW_OVERLOAD, fmax(of[METRIC_QUEUE_MEAN] / of[METRIC_E2E_MEAN], 0.01),
@@ -189,8 +189,8 @@ static void judge_overload(const Results *results, Judgement *judgement) {
 }
 
 bool standards_judge(const Standards *standards, const Results *results, const Work *fullest,
-                     Judgement *judgement, Error *error) {
-    *judgement = (Judgement){0};
+                     Assessment *judgement, Error *error) {
+    *judgement = (Assessment){0};
     if (fullest && !standards->is_waived[FLAW_WORK])
         judge_work(standards, work_of(&results->metrics), *fullest, judgement);
     if (!standards->is_waived[FLAW_BREAKER])
@@ -205,9 +205,9 @@ bool standards_judge(const Standards *standards, const Results *results, const W
     return true;
 }
 
-Judgement results_judge(const Results *results) {
+Assessment results_judge(const Results *results) {
     const Standards standards = {.is_waived[FLAW_OVERLOAD] = true};
-    Judgement judgement;
+    Assessment judgement;
     Error impossible;
     standards_judge(&standards, results, NULL, &judgement, &impossible);
     return judgement;

@@ -50,10 +50,10 @@ typedef struct {
     Flaw flaw;        // the first
     char why[512];    // "only 97.2% of requests meet the SLO"
     double shortfall; // summed over all flaws, each as a share of its limit; 0 only without one
-} Judgement;
+} Assessment;
 
 // `fullest` is the work to match, or NULL for any. Fails if a bounded metric is null.
 bool standards_judge(const Standards *standards, const Results *results, const Work *fullest,
-                     Judgement *judgement, Error *error);
+                     Assessment *judgement, Error *error);
 // By the breakers and the SLOs alone, for a study that has no requirements.
-Judgement results_judge(const Results *results);
+Assessment results_judge(const Results *results);

@@ -1,9 +1,9 @@
 #include "studies/trials/trial.h"
 
 #include "base/memory.h"
+#include "models/basis.h"
 #include "models/draw.h"
 #include "studies/run/run_data.h"
-#include "studies/run/run_document.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -29,11 +29,12 @@ static void take_results(Results *kept, Results *whole) {
 }
 
 static void take_basis(const SimConfig *config, Notes *basis) {
-    Document document = {0};
-    document_add_basis(&document, config);
-    for (size_t i = 0; i < document.block_count; i++)
-        notes_add(basis, "%s", document.blocks[i]->text);
-    document_free(&document);
+    for (size_t i = 0; i < config->pool_count; i++) {
+        Text text = {0};
+        basis_describe(&config->pools[i].deployment, &text);
+        notes_add(basis, "%s", text_chars(&text));
+        text_free(&text);
+    }
 }
 
 static int64_t default_prompts(const Scenario *scenario, const SimConfig *config) {

@@ -14,7 +14,7 @@ typedef struct {
     bool multiplies;
     const char *suffix; // the unit that the values are written in
     double suffix_size;
-} Range;
+} Progression;
 
 static bool fail_too_many(Error *error) {
     return FAIL(error, "more than %s values; take larger steps or a narrower range",
@@ -37,7 +37,7 @@ static const char *suffix_of(const char *quantity) {
 }
 
 static bool read_range(const Field *field, const char *from, const char *to, const char *step,
-                       Range *range, Error *error) {
+                       Progression *range, Error *error) {
     const bool is_share = field->type == FIELD_TYPE_AMOUNT && strchr(from, '%');
     const Unit unit = is_share ? UNIT_FRACTION : field->unit;
     range->multiplies = step[0] == 'x' || step[0] == '*';
@@ -54,7 +54,7 @@ static bool read_range(const Field *field, const char *from, const char *to, con
     return ok;
 }
 
-static bool check_range(const Range *range, Error *error) {
+static bool check_range(const Progression *range, Error *error) {
     if (!isfinite(range->from) || !isfinite(range->to) || !isfinite(range->step))
         return FAIL(error, "a range must be finite; add inf after a comma instead");
     if (range->to < range->from)
@@ -68,7 +68,7 @@ static bool check_range(const Range *range, Error *error) {
            FAIL(error, "the step is longer than the range; shorten it, or give it a unit");
 }
 
-static bool add_range_values(const Range *range, Variation *variation, Error *error) {
+static bool add_range_values(const Progression *range, Variation *variation, Error *error) {
     const double steps = range->multiplies ? log(range->to / range->from) / log(range->step)
                                            : (range->to - range->from) / range->step;
     if (steps >= MOST_VARIED_VALUES)
@@ -92,7 +92,7 @@ static bool add_range(char *text, Variation *variation, Error *error) {
     const char *step = text ? text_trim(text) : field->type == FIELD_TYPE_INTEGER ? "1" : "";
     if (!from[0] || !to[0] || !step[0] || strchr(step, ':'))
         return FAIL(error, "a range has three parts; write FROM:TO:STEP");
-    Range range;
+    Progression range;
     return read_range(field, from, to, step, &range, error) && check_range(&range, error) &&
            add_range_values(&range, variation, error);
 }

@@ -42,14 +42,14 @@ static Work fullest_under(const Confirmer *confirmer, Conditions conditions, Wor
     return work;
 }
 
-Judgement confirm_once(const Confirmer *confirmer, size_t point, Conditions conditions,
-                       Trial *trial) {
+Assessment confirm_once(const Confirmer *confirmer, size_t point, Conditions conditions,
+                        Trial *trial) {
     run_at(confirmer, point, conditions, trial);
-    Judgement judgement = {.flaw = FLAW_REQUIREMENT, .shortfall = INFINITY};
+    Assessment judgement = {.flaw = FLAW_REQUIREMENT, .shortfall = INFINITY};
     Error error = {"interrupted"};
     if (trial_has_results(trial)) {
         const Work fullest = fullest_under(confirmer, conditions, work_of(&trial->results.metrics));
-        Judgement made;
+        Assessment made;
         if (standards_judge(&confirmer->tuning->standards, &trial->results, &fullest, &made,
                             &error))
             return made;
@@ -63,7 +63,7 @@ typedef struct {
     const Confirmer *confirmer;
     Candidate *candidate;
     const size_t *numbers; // of the retrials in this round
-    Judgement *judgements;
+    Assessment *judgements;
 } RetrialRound;
 
 static void run_retrial(void *data, size_t index) {
@@ -79,7 +79,7 @@ static void run_retrial(void *data, size_t index) {
 
 static void run_round(Confirmer *confirmer, Candidate *candidate, const size_t *numbers,
                       size_t count) {
-    Judgement *judgements = NEW(Judgement, count);
+    Assessment *judgements = NEW(Assessment, count);
     parallel_for(confirmer->parallel, count, run_retrial,
                  &(RetrialRound){confirmer, candidate, numbers, judgements});
     for (size_t i = 0; i < count; i++) {

@@ -28,6 +28,6 @@ bool confirm_candidate(Confirmer *confirmer, Candidate *candidate, bool runs_all
 // Runs the starting scenario under the conditions of the candidate's spread.
 Repeats confirm_start(const Confirmer *confirmer, const Candidate *candidate);
 // Runs a point and judges it, against the fullest work under the same conditions.
-Judgement confirm_once(const Confirmer *confirmer, size_t point, Conditions conditions,
-                       Trial *trial);
+Assessment confirm_once(const Confirmer *confirmer, size_t point, Conditions conditions,
+                        Trial *trial);
 void confirmer_free(Confirmer *confirmer);

@@ -29,13 +29,13 @@ typedef struct {
 
 static const Score unable = {.shortfall = INFINITY, .objective = INFINITY};
 
-Judgement tuning_judge(const Tuning *tuning, const Trial *trial) {
-    Judgement judgement;
+Assessment tuning_judge(const Tuning *tuning, const Trial *trial) {
+    Assessment judgement;
     Error unused;
     const Work *fullest = tuning->fullest.offered > 0 ? &tuning->fullest : NULL;
     if (!trial_has_results(trial) ||
         !standards_judge(&tuning->standards, &trial->results, fullest, &judgement, &unused))
-        return (Judgement){.flaw = FLAW_REQUIREMENT, .shortfall = INFINITY};
+        return (Assessment){.flaw = FLAW_REQUIREMENT, .shortfall = INFINITY};
     if (trial->refusal) {
         judgement.flaw = FLAW_REFUSAL;
         judgement.shortfall += 1;
@@ -47,7 +47,7 @@ Judgement tuning_judge(const Tuning *tuning, const Trial *trial) {
 
 static Score score_of(const Tuning *tuning, const Trial *trial) {
     const double objective = trial_metric(trial, &tuning->objective);
-    const Judgement judgement = tuning_judge(tuning, trial);
+    const Assessment judgement = tuning_judge(tuning, trial);
     if (isinf(judgement.shortfall) || isnan(objective))
         return unable;
     return (Score){judgement.shortfall, tuning->maximizes ? -objective : objective, judgement.flaw};
@@ -200,7 +200,7 @@ static void find_margin(Tuning *tuning, const Confirmer *confirmer) {
         const int steps =
             tuning->beyond_margin.flaw ? (passes + fails) / 2 : LESSER(2 * passes + 1, most);
         Trial trial;
-        const Judgement judgement =
+        const Assessment judgement =
             confirm_once(confirmer, tuning_advice(tuning)->point,
                          (Conditions){.slowdown = steps * SLOWDOWN_STEP}, &trial);
         trial_free(&trial);
@@ -233,7 +233,7 @@ static void find_safe(const Tuner *tuner, const GridSearch *search) {
 
 static bool check_metrics(const Tuning *tuning, const Trial *trial, Error *error) {
     double value = 0;
-    Judgement judgement;
+    Assessment judgement;
     if (trial->error)
         return FAIL(error, "no point that was tried can run: %s", trial->error);
     if (!bound_measure(&(Bound){.metric = tuning->objective}, &trial->results, &value, error))

@@ -20,7 +20,7 @@ enum {
 typedef struct {
     Repeats runs;
     size_t misses;
-    Judgement first_miss;
+    Assessment first_miss;
 } Retrial;
 
 typedef enum { RETRIAL_SEEDS, RETRIAL_DRAWS, RETRIAL_KIND_COUNT } RetrialKind;
@@ -58,13 +58,13 @@ typedef struct {
     // The slowdown up to which the advised point still meets the standards, and what it then
     // misses: nothing, if it bears MOST_SLOWDOWN. NaN where it was not looked for.
     double margin;
-    Judgement beyond_margin;
+    Assessment beyond_margin;
 } Tuning;
 
 // Fails if no point has the metrics that are asked about. If stopped, it keeps the best so far.
 bool tuning_run(Tuning *tuning, const Scenario *scenario, const Parallel *parallel, Error *error);
 // Of a run on the scenario's own seed. One that cannot be judged has an infinite shortfall.
-Judgement tuning_judge(const Tuning *tuning, const Trial *trial);
+Assessment tuning_judge(const Tuning *tuning, const Trial *trial);
 // The safe point, or else the first candidate.
 const Candidate *tuning_advice(const Tuning *tuning);
 // The runs that a candidate's ranges come from: its draws, or without any its fresh seeds.

@@ -38,7 +38,7 @@ static void add_saving(const Tuning *tuning, const Candidate *candidate, Text *t
 // Reached only where the user has waived the flaw, or every point has it.
 static void add_caveat(const Trial *trial, Text *text) {
     const Work work = work_of(&trial->results.metrics);
-    const Judgement judgement = results_judge(&trial->results);
+    const Assessment judgement = results_judge(&trial->results);
     if (work_lost_share(work) > 0) {
         text_add(text, " But it ");
         work_describe(work, text);
@@ -61,7 +61,7 @@ static void add_result(const Tuning *tuning, const Candidate *candidate, Text *t
 // "misses on 7 of 40 fresh seeds (in one, only 97% of requests meet the SLO)"
 static void add_misses(const Candidate *candidate, Text *text) {
     static const char *const nouns[] = {"fresh seeds", "draws"};
-    const Judgement *first = NULL;
+    const Assessment *first = NULL;
     for (int kind = 0; kind < RETRIAL_KIND_COUNT; kind++) {
         const Retrial *retrial = &candidate->retrials[kind];
         if (!retrial->misses)
@@ -98,7 +98,7 @@ static void add_advice(const Tuning *tuning, const char *found, Text *text) {
 }
 
 static void add_nearest_miss(const Tuning *tuning, bool is_partial, Text *text) {
-    const Judgement judgement = tuning_judge(tuning, &tuning->candidates->trial);
+    const Assessment judgement = tuning_judge(tuning, &tuning->candidates->trial);
     text_add(text, "Nothing %smeets the requirements. The nearest miss is ",
              is_partial ? "that was tried " : "");
     add_label(tuning, tuning->candidates, text);

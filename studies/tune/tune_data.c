@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 static json_t *json_from_outcome(const Tuning *tuning, const Trial *trial) {
-    const Judgement judgement = tuning_judge(tuning, trial);
+    const Assessment judgement = tuning_judge(tuning, trial);
     json_t *object = json_object();
     json_put(object, "meets_requirements", json_boolean(!judgement.flaw));
     json_put(object, "why", judgement.why[0] ? json_from_text(judgement.why) : json_null());

@@ -164,7 +164,7 @@ Test(cockpit, every_notch_of_every_card_is_a_valid_change) {
           "[pool a]\n[pool b]\ngpu = l4\nmodel = llama-3.2-1b\n[pool c]\ngpu = b200\n"
           "[pool d]\ngpu = rtx-4090\n[pool e]\ngpu = a100-pcie\nclock = 63%\n");
     for (size_t pool = 0; pool < config.pool_count; pool++, press("o")) {
-        for (Knob knob = 0; knob < KNOB_COUNT; knob++) {
+        for (LiveKnob knob = 0; knob < KNOB_COUNT; knob++) {
             Error error;
             int turns = 0;
             while (knobs_turn(&cockpit.knobs, knob, false, 0, &error))

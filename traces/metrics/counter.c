@@ -99,7 +99,7 @@ bool counter_add(Gathering *gathering, MetricSeries *series, const Sample *sampl
 typedef struct {
     double first_s[COUNTED_KINDS]; // of any series
     int64_t misreadings, partial_restarts, late_servers;
-} Findings;
+} Oddities;
 
 static bool is_plausible(const Gathering *gathering, const MetricSeries *series, double increase,
                          double seconds) {
@@ -129,7 +129,7 @@ static bool add_time(Gathering *gathering, const MetricSeries *series, Counted c
 // A counter that falls has restarted, and its new value is the increase. In a sum over servers,
 // only some may have, and what the others did meanwhile is unknown.
 static bool bridge(Gathering *gathering, MetricSeries *series, Sample from, Sample to, bool leads,
-                   Findings *findings) {
+                   Oddities *findings) {
     const double step_s = gathering->metrics->step_s, seconds = to.time_s - from.time_s;
     const bool is_gap = seconds > longest_wait_steps * step_s, has_fallen = to.value < from.value;
     double increase = has_fallen ? to.value : to.value - from.value, from_s = from.time_s;
@@ -157,7 +157,7 @@ static bool starts_small(const Gathering *gathering, const MetricSeries *series)
 }
 
 // A new server counts from zero, and so does a label that appears with its first request.
-static bool add_first_value(Gathering *gathering, MetricSeries *series, const Findings *findings) {
+static bool add_first_value(Gathering *gathering, MetricSeries *series, const Oddities *findings) {
     const Target *target = &gathering->targets[series->target];
     const Sample first = series->runs->first;
     const bool counts =
@@ -191,7 +191,7 @@ static bool check_is_counter(const Gathering *gathering, const MetricSeries *ser
     return true;
 }
 
-static bool finish_series(Gathering *gathering, MetricSeries *series, Findings *findings) {
+static bool finish_series(Gathering *gathering, MetricSeries *series, Oddities *findings) {
     const bool leads =
         gathering->targets[series->target].lead == (size_t)(series - gathering->series) + 1;
     if (!check_is_counter(gathering, series))
@@ -216,7 +216,7 @@ static bool has_samples(const MetricSeries *series) {
     return series->kind == SERIES_COUNTER && series->run_count;
 }
 
-static void choose_leads(Gathering *gathering, Findings *findings) {
+static void choose_leads(Gathering *gathering, Oddities *findings) {
     for (size_t i = 0; i < gathering->series_count; i++) {
         const MetricSeries *series = &gathering->series[i];
         if (!has_samples(series))
@@ -230,7 +230,7 @@ static void choose_leads(Gathering *gathering, Findings *findings) {
     }
 }
 
-static void judge_targets(Gathering *gathering, Findings *findings) {
+static void judge_targets(Gathering *gathering, Oddities *findings) {
     IdMap ranks = {0};
     for (size_t i = 0; i < gathering->target_count; i++) {
         Target *target = &gathering->targets[i];
@@ -250,7 +250,7 @@ static void judge_targets(Gathering *gathering, Findings *findings) {
     id_map_free(&ranks);
 }
 
-static void note_findings(const Findings *findings, Notes *notes) {
+static void note_findings(const Oddities *findings, Notes *notes) {
     if (findings->misreadings)
         notes_add(notes, "Times that a counter read low and then went on, which are left out: %s.",
                   number_count((double)findings->misreadings).chars);
@@ -267,7 +267,7 @@ static void note_findings(const Findings *findings, Notes *notes) {
 }
 
 bool counters_finish(Gathering *gathering) {
-    Findings findings = {0};
+    Oddities findings = {0};
     for (Counted counted = 0; counted < COUNTED_KINDS; counted++)
         findings.first_s[counted] = INFINITY;
     choose_leads(gathering, &findings);

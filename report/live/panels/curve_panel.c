@@ -121,7 +121,7 @@ static void remark_on_curve(const Curve *curve, Area heading) {
 
 void panel_curve(const Cockpit *cockpit, Area area) {
     const Curve *curve = &cockpit->curve;
-    const Knob knob = cockpit->knobs.selected;
+    const LiveKnob knob = cockpit->knobs.selected;
     const Area heading = panel_heading(&area, VIEW_CURVE, "%s J/token by %s",
                                        boundary_names[cockpit->boundary], knob_infos[knob].name);
     const int best = cockpit_best(cockpit);

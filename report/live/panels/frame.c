@@ -108,7 +108,7 @@ void panel_figures(const Cockpit *cockpit, Area area) {
 void panel_knobs(const Cockpit *cockpit, Area area) {
     const Knobs *knobs = &cockpit->knobs;
     int x = 0;
-    for (Knob knob = 0; knob < KNOB_COUNT; knob++) {
+    for (LiveKnob knob = 0; knob < KNOB_COUNT; knob++) {
         const bool is_selected = knob == knobs->selected;
         x = area_text(area, x, 0, is_selected ? INK_SELECTED : INK_PLAIN,
                       is_selected ? " ← %s %s → " : "   %s %s   ", knob_infos[knob].name,

@@ -19,9 +19,9 @@ typedef struct {
 typedef struct {
     double seconds[OUTCOMES_KEPT]; // sorted
     size_t count;
-} Sample;
+} Latencies;
 
-static void take_sample(const Cockpit *cockpit, Latency latency, Sample *sample) {
+static void take_sample(const Cockpit *cockpit, Latency latency, Latencies *sample) {
     sample->count = 0;
     for (int64_t age = 0; age < cockpit->recent.outcomes; age++) {
         const double seconds = monitor_outcome(cockpit->monitor, age)->latency_s[latency];
@@ -31,18 +31,18 @@ static void take_sample(const Cockpit *cockpit, Latency latency, Sample *sample)
     gsl_sort(sample->seconds, 1, sample->count);
 }
 
-static double quantile_s(const Sample *sample, double share) {
+static double quantile_s(const Latencies *sample, double share) {
     return gsl_stats_quantile_from_sorted_data(sample->seconds, 1, sample->count, share);
 }
 
-static Scale time_scale(const Sample *sample, double limit_s) {
+static Scale time_scale(const Latencies *sample, double limit_s) {
     const double margin = 1.2;
     return (Scale){round_down_125(fmin(quantile_s(sample, 0), limit_s) / margin),
                    round_up_125(fmax(quantile_s(sample, 1), limit_s) * margin), .is_log = true};
 }
 
 // The limit has a column to itself, so that no bar mixes the prompt with the late.
-static void draw_bars(const Plot *plot, const Sample *sample, double limit_s) {
+static void draw_bars(const Plot *plot, const Latencies *sample, double limit_s) {
     const int width = plot->area.width, wall = isnan(limit_s) ? width : plot_column(plot, limit_s);
     int *counts = NEW(int, (size_t)width + 2), most = 1;
     for (size_t i = 0; i < sample->count; i++) {
@@ -76,7 +76,7 @@ static void draw_x_axis(const Plot *plot, Area line, double limit_s) {
     }
 }
 
-static void draw_summary(Area line, const Measure *measure, const Sample *sample) {
+static void draw_summary(Area line, const Measure *measure, const Latencies *sample) {
     const double p99_s = quantile_s(sample, 0.99);
     const bool is_wide = line.width >= WIDE;
     area_text(line, 0, 0, INK_STRONG, "%s", is_wide ? measure->long_name : measure->name);
@@ -89,7 +89,7 @@ static void draw_summary(Area line, const Measure *measure, const Sample *sample
 }
 
 static void draw_measure(const Cockpit *cockpit, Area area, const Measure *measure) {
-    Sample sample;
+    Latencies sample;
     take_sample(cockpit, measure->latency, &sample);
     if (!sample.count) {
         area_text(area, 0, 0, INK_FAINT, "%s: none",

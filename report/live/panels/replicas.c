@@ -36,9 +36,9 @@ typedef struct {
     const PoolConfig *config;
     const Replica *replica;
     ReplicaStatus status;
-} Walk;
+} ReplicaWalk;
 
-static bool walk_next(Walk *walk) {
+static bool walk_next(ReplicaWalk *walk) {
     const SimConfig *config = walk->cockpit->config;
     if (++walk->index == config->pools[walk->pool].max_replicas) {
         walk->index = 0;
@@ -51,7 +51,7 @@ static bool walk_next(Walk *walk) {
     return true;
 }
 
-static double power_share(const Walk *walk) {
+static double power_share(const ReplicaWalk *walk) {
     return walk->status.gpu_w / walk->config->deployment.gpu.rated_w;
 }
 
@@ -86,7 +86,7 @@ static Columns columns_for(int width) {
     return columns;
 }
 
-static void draw_replica(Area line, const Columns *columns, const Walk *walk) {
+static void draw_replica(Area line, const Columns *columns, const ReplicaWalk *walk) {
     const ReplicaStatus *status = &walk->status;
     const ReplicaLoad load = replica_load(walk->replica, sim_now(walk->cockpit->sim));
     const int index = area_text_before(line, columns->name - 2, 0, INK_PLAIN, " %d", walk->index);
@@ -112,11 +112,11 @@ static void draw_list(const Cockpit *cockpit, Area area) {
     const Columns columns = columns_for(area.width);
     area_text(heading, TITLE_WIDTH, 0, INK_PLAIN, "     phase    batch  queue    KV ");
     area_text_before(heading, columns.watts + 1, 0, INK_PLAIN, " MHz   W/GPU ");
-    for (Walk walk = {.cockpit = cockpit, .index = -1}; walk_next(&walk);)
+    for (ReplicaWalk walk = {.cockpit = cockpit, .index = -1}; walk_next(&walk);)
         draw_replica(area_cut_top(&area, 1), &columns, &walk);
 }
 
-static void draw_brief(Area cell, int number, const Walk *walk) {
+static void draw_brief(Area cell, int number, const ReplicaWalk *walk) {
     const ReplicaStatus *status = &walk->status;
     const ReplicaLoad load = replica_load(walk->replica, sim_now(walk->cockpit->sim));
     area_text_before(cell, 3, 0, INK_FAINT, "%d", number);
@@ -134,7 +134,7 @@ static void draw_briefs(const Cockpit *cockpit, Area area) {
     area_cut_left(&heading, TITLE_WIDTH);
     area_cut_left(&area, TITLE_WIDTH);
     int number = 0;
-    for (Walk walk = {.cockpit = cockpit, .index = -1}; walk_next(&walk); number++) {
+    for (ReplicaWalk walk = {.cockpit = cockpit, .index = -1}; walk_next(&walk); number++) {
         if (!column.height) {
             column = area_cut_left(&area, BRIEF_WIDTH);
             area_text(area_cut_left(&heading, BRIEF_WIDTH), 0, 0, INK_PLAIN,
@@ -186,7 +186,7 @@ static void draw_heat_map(const Cockpit *cockpit, Area area, int64_t count) {
     const int64_t each = GREATER((count + room - 1) / room, 1);
     int64_t counts[PHASE_COUNT] = {0}, waiting = 0, seen = 0;
     double shares = 0;
-    for (Walk walk = {.cockpit = cockpit, .index = -1}; walk_next(&walk); seen++) {
+    for (ReplicaWalk walk = {.cockpit = cockpit, .index = -1}; walk_next(&walk); seen++) {
         const Phase phase = walk.status.phase;
         counts[phase]++;
         waiting += replica_load(walk.replica, sim_now(cockpit->sim)).waiting;

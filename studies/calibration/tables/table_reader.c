@@ -21,14 +21,14 @@ typedef struct {
     size_t filtered, unmeasured;
     Notes *notes;
     Error *error;
-} Reader;
+} TableReader;
 
 static bool gives(const Scenario *scenario, SectionKind kind, const char *key) {
     const Assignment *given = scenario_find(scenario, kind, NULL, key);
     return given && given->value[0];
 }
 
-static void complete_scenario(const Reader *reader, const char *origin, Scenario *scenario) {
+static void complete_scenario(const TableReader *reader, const char *origin, Scenario *scenario) {
     scenario_override(scenario, reader->options->overrides);
     const bool has_end = gives(scenario, SECTION_WORKLOAD, "trace") ||
                          gives(scenario, SECTION_WORKLOAD, "num_prompts") ||
@@ -69,7 +69,7 @@ static bool is_reading(double measured) {
 }
 
 // Leaves out what a run would say about its answers' quality and its longest request.
-static bool resolve_row(const Reader *reader, const Scenario *scenario, SimConfig *config) {
+static bool resolve_row(const TableReader *reader, const Scenario *scenario, SimConfig *config) {
     Notes notes = {0};
     const bool ok = scenario_resolve(scenario, false, config, &notes, reader->error);
     for (size_t i = 0; i < notes.count; i++)
@@ -80,12 +80,12 @@ static bool resolve_row(const Reader *reader, const Scenario *scenario, SimConfi
     return ok;
 }
 
-static char *note_of(const Reader *reader, const char *column) {
+static char *note_of(const TableReader *reader, const char *column) {
     const char *cell = csv_cell(reader->csv, csv_column(reader->csv, column));
     return cell[0] ? memory_copy_text(cell) : NULL;
 }
 
-static bool add_row(const Reader *reader, const Scenario *scenario, const Metrics *measured) {
+static bool add_row(const TableReader *reader, const Scenario *scenario, const Metrics *measured) {
     Measurements *set = reader->set;
     Measurement row = {.table = set->table_count - 1,
                        .line = csv_line_number(reader->csv),
@@ -106,14 +106,14 @@ static bool add_row(const Reader *reader, const Scenario *scenario, const Metric
            measurement_fail_at(set, &row, reader->error);
 }
 
-static bool is_kept(const Reader *reader) {
+static bool is_kept(const TableReader *reader) {
     bool keeps = true;
     for (size_t i = 0; i < reader->options->filter_count; i++)
         keeps &= row_filter_keeps(&reader->options->filters[i], reader->csv);
     return keeps;
 }
 
-static void note_cells(Reader *reader) {
+static void note_cells(TableReader *reader) {
     for (int i = 0; i < csv_column_count(reader->csv); i++) {
         const TableColumn *column = &reader->columns[i];
         const char *cell = csv_cell(reader->csv, i);
@@ -125,7 +125,7 @@ static void note_cells(Reader *reader) {
     }
 }
 
-static bool read_row(Reader *reader) {
+static bool read_row(TableReader *reader) {
     if (!is_kept(reader)) {
         reader->filtered++;
         return true;
@@ -146,7 +146,7 @@ static bool read_row(Reader *reader) {
     return ok;
 }
 
-static bool read_rows(Reader *reader) {
+static bool read_rows(TableReader *reader) {
     const size_t readings_before = reader->set->reading_count;
     ReadStatus status = READ_OK;
     while ((status = csv_next(reader->csv, reader->error)) == READ_OK)
@@ -178,7 +178,7 @@ bool measurements_read(Measurements *set, const char *path, bool is_relative,
             return FAIL(error, "%s is given twice; name each table once", name);
     *APPEND(set->tables, set->table_count) =
         (MeasuredTable){memory_copy_text(name), is_relative, 1};
-    Reader reader = {
+    TableReader reader = {
         .set = set, .path = path, .name = name, .options = options, .notes = notes, .error = error};
     reader.csv = csv_reader_open(input_open(path, NO_SPOOL, error),
                                  &(CsvOptions){.knows_column = table_knows_column}, error);

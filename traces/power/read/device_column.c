@@ -12,7 +12,7 @@ typedef struct {
     int column;
     IdMap values; // those of the first poll
     bool is_out;
-} Candidate;
+} ColumnCandidate;
 
 static bool may_name_devices(const CsvReader *table, const TableColumns *columns, int column) {
     for (PowerRole role = 0; role < ROLE_POWER; role++)
@@ -27,7 +27,7 @@ static bool may_name_devices(const CsvReader *table, const TableColumns *columns
 }
 
 // `poll_rows` is 0 while the first poll lasts.
-static void try_row(Candidate *candidate, const char *cell, size_t poll_rows) {
+static void try_row(ColumnCandidate *candidate, const char *cell, size_t poll_rows) {
     const uint64_t id = hash_bytes(HASH_START, cell, strlen(cell)) | 1;
     const bool is_known = id_map_find(&candidate->values, id);
     candidate->is_out |= poll_rows ? !is_known : is_known;
@@ -46,7 +46,7 @@ static bool is_same_poll(CsvReader *table, int column, Ticks unit, Timestamp *la
 }
 
 int table_find_device_column(CsvReader *twin, const TableColumns *columns, Ticks time_unit) {
-    Candidate candidates[MOST_CANDIDATES] = {0};
+    ColumnCandidate candidates[MOST_CANDIDATES] = {0};
     size_t count = 0, row = 0, poll_rows = 0;
     for (int i = 0; i < csv_column_count(twin) && count < MOST_CANDIDATES; i++)
         if (may_name_devices(twin, columns, i))
@@ -57,7 +57,7 @@ int table_find_device_column(CsvReader *twin, const TableColumns *columns, Ticks
         if (!poll_rows && !is_same_poll(twin, columns->of[ROLE_TIME], time_unit, &time, row))
             poll_rows = GREATER(row, 1);
         any = false;
-        for (Candidate *each = candidates; each < candidates + count; each++) {
+        for (ColumnCandidate *each = candidates; each < candidates + count; each++) {
             try_row(each, csv_cell(twin, each->column), poll_rows);
             each->is_out |= poll_rows == 1 || (!poll_rows && row > MOST_ROWS_IN_A_POLL);
             any |= !each->is_out;

@@ -23,11 +23,11 @@ typedef struct {
     Int128 think;
     char *hash_ids;
     bool has_input, has_output, has_think, is_agent;
-} Entry;
+} WekaEntry;
 
 static void read_agent(Session *session);
 
-static void read_entry_member(Session *session, Entry *entry) {
+static void read_entry_member(Session *session, WekaEntry *entry) {
     TraceDocument *document = session->document;
     if (document_at(document, "t")) {
         entry->row.has_time = document_time(document, TICKS_PER_S, &entry->row.time);
@@ -47,10 +47,10 @@ static void read_entry_member(Session *session, Entry *entry) {
     }
 }
 
-static Entry read_entry(Session *session) {
+static WekaEntry read_entry(Session *session) {
     TraceDocument *document = session->document;
     const size_t first_nested = document->count;
-    Entry entry = {0};
+    WekaEntry entry = {0};
     for (json_scan_enter(&document->scanner, '{'); json_scan_member(&document->scanner);)
         read_entry_member(session, &entry);
     if (!entry.row.has_time || !(entry.is_agent || (entry.has_input && entry.has_output)))
@@ -72,7 +72,7 @@ static void read_agent(Session *session) {
     bool started = false;
     Int128 start = 0;
     for (json_scan_enter(&document->scanner, '['); json_scan_item(&document->scanner);) {
-        Entry entry = read_entry(session);
+        WekaEntry entry = read_entry(session);
         if (entry.is_agent || document->scanner.failed) {
             free(entry.hash_ids);
             continue;
