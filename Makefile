@@ -20,7 +20,7 @@ WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-pr
 LANGUAGE := -std=c11 -D_XOPEN_SOURCE=700 -D_DEFAULT_SOURCE -ffp-contract=off -fno-math-errno -pthread \
     -fno-delete-null-pointer-checks
 INCLUDES := -I. -I$(BUILD)/gen
-LIBS := -lgsl -lgslcblas -lcsv -linih -ljansson -lyaml -lz -lncursesw -lm
+LIBS := -lgsl -lgslcblas -lcsv -linih -ljansson -lyaml -llua5.4 -lz -lncursesw -lm
 
 sources_in = $(sort $(shell find $(1) -name '*.c'))
 objects_of = $(patsubst %.c,$(BUILD)/%.o,$(1))
@@ -96,8 +96,9 @@ write_list = mkdir -p $(@D); printf '%s\n' $(1) | cmp -s - $@ || printf '%s\n' $
 entries_for = $(foreach file,$(sort $(wildcard $(1))),'ENTRY($(basename $(notdir $(file))))')
 
 # A policy or a command is one file, which defines a descriptor of the same name.
+POLICY_SOURCES := $(filter-out sim/policies/script/%,$(wildcard sim/policies/*/*.c))
 $(BUILD)/gen/policies.inc: FORCE
-	@$(call write_list,$(call entries_for,sim/policies/*/*.c))
+	@$(call write_list,$(call entries_for,$(POLICY_SOURCES)))
 $(BUILD)/gen/commands.inc: FORCE
 	@$(call write_list,$(call entries_for,cli/commands/command_*.c))
 $(BUILD)/gen/version.inc: FORCE

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "scenarios/deployment/server_flags.h"
 #include "scenarios/deployment/variables.h"
+#include "scenarios/script_settings.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -237,7 +238,8 @@ static bool resolve(const Scenario *scenario, bool endless, SimConfig *config, N
     bool ok = true;
     for (Setting setting = {0}; ok && settings_next(&setting);)
         ok = bind_setting(&resolver, &setting);
-    ok = ok && for_each(&resolver, SECTION_SCENARIO, check_run) &&
+    ok = ok && script_settings_bind(scenario, config, warnings, error) &&
+         for_each(&resolver, SECTION_SCENARIO, check_run) &&
          for_each(&resolver, SECTION_WORKLOAD, resolve_workload) &&
          for_each(&resolver, SECTION_POOL, resolve_pool) &&
          for_each(&resolver, SECTION_POOL, link_pool) &&

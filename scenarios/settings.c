@@ -3,7 +3,11 @@
 #include "base/memory.h"
 #include "base/suggest.h"
 
+#include <ctype.h>
+#include <math.h>
+#include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 const char *const section_names[] = {"scenario", "workload", "pool",     "site",
                                      "schedule", "expect",   "tolerance"};
@@ -52,7 +56,58 @@ bool settings_next(Setting *setting) {
     return true;
 }
 
+// Only the script knows whether a parameter without a unit is a number, a switch or text.
+static bool take_any_value(const char *text, void *member, Error *error) {
+    (void)text, (void)member, (void)error;
+    return true;
+}
+
+static Field new_parameter_field(const char *name) {
+    static const FieldCodec any_value = {.syntax = "VALUE", .parse = take_any_value};
+    const Unit unit = parameter_unit(name + strlen(SCRIPT_PREFIX));
+    if (unit == UNIT_NONE)
+        return (Field)FIELD_CUSTOM(Parameter, name, text, &any_value);
+    return (Field)FIELD_NUMBER(Parameter, name, number, unit, -INFINITY, INFINITY);
+}
+
+// Fields are compared by address, so each name gets one, which lasts as long as the process.
+static const Field *parameter_field_named(const char *name) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static struct Known {
+        char name[NAME_SIZE];
+        Field field;
+        struct Known *next;
+    } * first;
+    pthread_mutex_lock(&lock);
+    struct Known *known = first;
+    while (known && !text_equal(known->name, name))
+        known = known->next;
+    if (!known) {
+        known = NEW(struct Known, 1);
+        known->field = new_parameter_field(memcpy(known->name, name, NAME_SIZE));
+        known->next = first;
+        first = known;
+    }
+    pthread_mutex_unlock(&lock);
+    return &known->field;
+}
+
+bool settings_find_parameter(const char *name, Setting *setting) {
+    char plain[NAME_SIZE] = "";
+    size_t length = 0;
+    for (; length + 1 < NAME_SIZE &&
+           (isalnum((unsigned char)name[length]) || name[length] == '_' || name[length] == '-');
+         length++)
+        plain[length] = (char)(name[length] == '-' ? '_' : tolower((unsigned char)name[length]));
+    if (name[length] || length <= strlen(SCRIPT_PREFIX) || !text_starts_with(plain, SCRIPT_PREFIX))
+        return false;
+    *setting = (Setting){.field = parameter_field_named(plain), .section = SECTION_POOL};
+    return true;
+}
+
 bool settings_find(const char *name, Setting *setting, Error *error) {
+    if (settings_find_parameter(name, setting))
+        return true;
     for (*setting = (Setting){0}; settings_next(setting);)
         if (text_same_name(setting->field->name, name))
             return true;

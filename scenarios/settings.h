@@ -27,8 +27,11 @@ typedef struct {
 
 // Steps through every setting: for (Setting each = {0}; settings_next(&each);) ...
 bool settings_next(Setting *setting);
-// A misspelt name gets a suggestion.
+// A misspelt name gets a suggestion. Any name that begins with SCRIPT_PREFIX is found too, though
+// settings_next and setting_object know nothing of it; see scenarios/script_settings.h.
 bool settings_find(const char *name, Setting *setting, Error *error);
+// Finds only such names.
+bool settings_find_parameter(const char *name, Setting *setting);
 
 // The struct that the setting's field describes, given its section's RunConfig, TenantConfig,
 // PoolConfig or SiteConfig. NULL for a setting of a policy that is not chosen.

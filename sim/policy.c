@@ -13,8 +13,8 @@ const Policy *const policies[] = {
     NULL,
 };
 
-const char *const policy_kind_names[] = {"router", "governor", "idle_policy", "autoscaler",
-                                         "row_policy"};
+const char *const policy_kind_names[] = {"router",      "batcher",    "governor",
+                                         "idle_policy", "autoscaler", "row_policy"};
 
 static bool parse_choice(PolicyKind kind, const char *text, PolicyChoice *choice, Error *error) {
     Suggestion suggestion = {.typed = text};
@@ -44,6 +44,7 @@ static void format_choice(const void *member, Text *text) {
         return parse_choice(kind, text, member, error);                                            \
     }
 DEFINE_PARSER(parse_router, POLICY_ROUTER)
+DEFINE_PARSER(parse_batcher, POLICY_BATCHER)
 DEFINE_PARSER(parse_governor, POLICY_GOVERNOR)
 DEFINE_PARSER(parse_idle, POLICY_IDLE)
 DEFINE_PARSER(parse_autoscaler, POLICY_AUTOSCALER)
@@ -51,6 +52,7 @@ DEFINE_PARSER(parse_row, POLICY_ROW)
 
 const FieldCodec policy_codecs[] = {
     [POLICY_ROUTER] = {"POLICY", parse_router, format_choice},
+    [POLICY_BATCHER] = {"POLICY", parse_batcher, format_choice},
     [POLICY_GOVERNOR] = {"POLICY", parse_governor, format_choice},
     [POLICY_IDLE] = {"POLICY", parse_idle, format_choice},
     [POLICY_AUTOSCALER] = {"POLICY", parse_autoscaler, format_choice},

@@ -2,6 +2,7 @@
 
 #include "base/hot_path.h"
 #include "base/memory.h"
+#include "sim/fleet/consult.h"
 #include "sim/results/collect.h"
 
 #include <stdlib.h>
@@ -110,7 +111,7 @@ static void route(Sim *sim, Sequence *sequence) {
     Pool *pool = fleet_choose_pool(&sim->fleet, sequence);
     if (pool) {
         backlog_note_arrival(&sim->recorder.backlog, &sim->fleet, pool, !sequence->brings_kv);
-        const int32_t chosen = pool_route(pool, &sequence->request);
+        const int32_t chosen = consult_router(pool, &sequence->request, sim->fleet.now);
         const int32_t index = site_reroute(sim->site, pool, chosen, sequence->request.priority);
         fleet_admit(&sim->fleet, &pool->members[index], sequence);
     }

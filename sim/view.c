@@ -48,12 +48,48 @@ int32_t pool_draw(const Pool *pool, int64_t key, int32_t draw, int32_t count) {
     return (int32_t)gsl_rng_uniform_int(rng, (unsigned long)count);
 }
 
+const GridRates *pool_grid(const Pool *pool) {
+    return pool->grid;
+}
+
 const Pool *replica_pool(const Replica *replica) {
     return ((const Member *)replica)->pool;
 }
 
 int32_t replica_requests(const Replica *replica) {
     return replica->requests;
+}
+
+int32_t replica_running(const Replica *replica) {
+    int32_t running = 0;
+    for (int32_t i = 0; i < replica->spec->rank_count; i++)
+        running += batch_size(&replica->ranks[i].batch);
+    return running;
+}
+
+bool replica_is_awake(const Replica *replica) {
+    return replica->readiness == REPLICA_READY;
+}
+
+double replica_cap_w(const Replica *replica) {
+    return (double)replica->limit.cap_mw / 1e3;
+}
+
+double replica_clock_limit_mhz(const Replica *replica) {
+    return replica->spec->pricing.mhz[replica->limit.clock];
+}
+
+double replica_kv_fraction(const Replica *replica, Ticks now) {
+    const ReplicaSpec *spec = replica->spec;
+    int64_t pages = 0;
+    for (const Lane *lane = replica->lanes; lane; lane = lane->next)
+        for (const Rank *rank = lane->ranks; rank < lane->ranks + spec->pricing.ranks; rank++)
+            pages += batch_pages(&rank->batch, leap_steps_done(&lane->leap, now));
+    return (double)pages / (double)(spec->config->kv.pages * spec->rank_count);
+}
+
+double replica_gpu_j(const Replica *replica, Ticks now) {
+    return energy_to_j(replica_energy(replica, now));
 }
 
 static Ticks earlier_unanswered(Ticks arrival, const Sequence *sequence) {
@@ -119,8 +155,6 @@ static void add_lane_status(const Lane *lane, Ticks now, ReplicaStatus *status) 
                   step = LESSER(done, GREATER(leap->steps - 1, 0));
     const double active_j = energy_to_j(leap->first.active + leap->first.active_growth * step);
     const double step_s = ticks_to_s(leap->first.ticks + leap->first.ticks_growth * step);
-    for (const Rank *rank = lane->ranks; rank < lane->ranks + lane->spec->pricing.ranks; rank++)
-        status->kv_fraction += (double)batch_pages(&rank->batch, done);
     status->phase = leap->prompt_tokens ? PHASE_PREFILL : status->phase;
     status->clock_mhz += share * leap->clock_mhz;
     status->gpu_w += share * ((double)leap->idle_mw / 1e3 + active_j / step_s);
@@ -131,7 +165,8 @@ ReplicaStatus replica_status(const Replica *replica, Ticks now) {
     if (replica->is_resting)
         return resting_status(replica);
     const ReplicaSpec *spec = replica->spec;
-    ReplicaStatus status = {.phase = PHASE_DECODE};
+    ReplicaStatus status = {.phase = PHASE_DECODE,
+                            .kv_fraction = replica_kv_fraction(replica, now)};
     for (const Lane *lane = replica->lanes; lane; lane = lane->next) {
         if (!lane->is_resting) {
             add_lane_status(lane, now, &status);
@@ -140,7 +175,6 @@ ReplicaStatus replica_status(const Replica *replica, Ticks now) {
         status.clock_mhz += (double)spec->pricing.mhz[replica->limit.clock] / spec->lane_count;
         status.gpu_w += (double)lane->rest.mw / 1e3 / spec->lane_count;
     }
-    status.kv_fraction /= (double)(spec->config->kv.pages * spec->rank_count);
     return status;
 }
 

@@ -21,7 +21,7 @@ typedef struct {
     double oldest_wait_s;   // of a request that has no token yet; 0 if there is none
     double
         stall_s; // since the last token of the next in line to go on decoding; 0 if there is none
-    double worst_ttft_s; // among first tokens since the governor was last asked
+    double worst_ttft_s; // among first tokens since the policies were last asked
     // These count from time zero.
     int64_t prompt_tokens;
     int64_t decode_steps;
@@ -51,9 +51,18 @@ int32_t pool_first_below(const Pool *pool, int64_t requests);
 int64_t pool_max_num_seqs(const Pool *pool);
 // A uniform index below `count`, which depends only on the seed, `key` and `draw`.
 int32_t pool_draw(const Pool *pool, int64_t key, int32_t draw, int32_t count);
+const GridRates *pool_grid(const Pool *pool);
 
 const Pool *replica_pool(const Replica *replica);
 int32_t replica_requests(const Replica *replica);
+int32_t replica_running(const Replica *replica);
+bool replica_is_awake(const Replica *replica);
+// The lowest of the limits that anyone has set.
+double replica_cap_w(const Replica *replica);
+double replica_clock_limit_mhz(const Replica *replica);
+double replica_kv_fraction(const Replica *replica, Ticks now);
+// Of its mean GPU, since time zero.
+double replica_gpu_j(const Replica *replica, Ticks now);
 ReplicaLoad replica_load(const Replica *replica, Ticks now);
 ReplicaStatus replica_status(const Replica *replica, Ticks now);
 

@@ -15,12 +15,12 @@ allow models 'base|models'
 allow traces 'base|traces'
 
 below='base|models|traces'
-allow sim/policies "$below|sim/(policies|policy|view|row_control)"
+allow sim/policies "$below|sim/(policies|policy|view|row_control|config/script_config)"
 below="$below|sim/(config|policy|row_control|energy)"
 allow 'sim/config sim/policy.[ch] sim/row_control.h sim/energy.h sim/view.h' "$below"
 below="$below|sim/replica"
 allow 'sim/replica sim/observer.h' "$below"
-below="$below|sim/(fleet|observer)"
+below="$below|sim/(fleet|observer|policies/script/script)"
 allow sim/fleet "$below"
 below="$below|sim/view"
 allow sim/view.c "$below"

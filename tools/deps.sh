@@ -3,11 +3,11 @@
 # Each name here is the same in Debian and in Ubuntu, where some are in `universe`.
 set -eu
 build='gcc libc6-dev libgsl-dev libcsv-dev libncurses-dev libcriterion-dev libinih-dev
-    libjansson-dev libyaml-dev zlib1g-dev tmux'
+    libjansson-dev libyaml-dev liblua5.4-dev zlib1g-dev tmux'
 case ${1:?usage: deps.sh build|ci|deb|PACKAGE...} in
 build) packages=$build ;;
 ci) packages="$build make clang libclang-rt-dev clang-format clang-tidy jq groff-base parallel
-    curl chromium nodejs eslint node-typescript" ;;
+    curl chromium lua-check nodejs eslint node-typescript" ;;
 deb) packages="$build build-essential debhelper" ;;
 *) packages=$* ;;
 esac

@@ -31,10 +31,23 @@ static bool simulate_with_logs(RunLogs *logs, Run *run, Error *error) {
     return simulate(&run->config, &observer, &run->results, error) && run_logs_commit(logs, error);
 }
 
+// Printing would spoil the screen. Gives whether any script may print.
+static bool quieten_scripts(SimConfig *config) {
+    bool may_print = false;
+    for (size_t i = 0; i < config->pool_count; i++) {
+        ScriptConfig *script = &config->pools[i].script;
+        script->is_quiet = true;
+        may_print |= script->source && text_mentions(script->source, "print");
+    }
+    return may_print;
+}
+
 // A run that was quit is run again to that time and drained, so that its report is exactly what
-// `repeat` gives. That run writes the logs too, since a pipe could not take them twice.
+// `repeat` gives. That run writes the logs too, since a pipe could not take them twice,
+// and it is where scripts print.
 static bool simulate_live(Scenario *scenario, RunLogs *logs, Run *run, Text *repeat, Error *error) {
     LiveSession session;
+    const bool may_print = quieten_scripts(&run->config);
     const bool ok = live_run(&run->config, console_is_interrupted, &session, &run->results, error);
     const size_t first = scenario->count;
     if (ok || session.moves.count)
@@ -43,7 +56,8 @@ static bool simulate_live(Scenario *scenario, RunLogs *logs, Run *run, Text *rep
     free(session.moves.items);
     if (!ok || console_is_interrupted(NULL))
         return false;
-    if (!repeat->length && session.has_ended && !logs->requests.stream && !logs->timeline.stream)
+    if (!may_print && !repeat->length && session.has_ended && !logs->requests.stream &&
+        !logs->timeline.stream)
         return true;
     run_free(run);
     *run = (Run){0};

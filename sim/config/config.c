@@ -147,7 +147,7 @@ static void provide_replicas(const SimConfig *config, size_t index) {
     if (pool->max_replicas != FIELD_UNSET)
         return;
     pool->max_replicas = pool->replicas;
-    if (pool->autoscaler.policy->scale)
+    if (pool_autoscales(pool))
         pool->max_replicas = GREATER(pool->replicas, pool->total_gpus / pool_replica_gpus(pool));
     for (const Change *change = config->changes; change != config->changes + config->change_count;
          change++)
@@ -175,7 +175,7 @@ static bool check_fleet_size(const SimConfig *config, size_t last, Error *error)
 
 static bool may_start_cold(const SimConfig *config, size_t index) {
     const PoolConfig *pool = &config->pools[index];
-    return pool->max_replicas > pool->replicas || pool->autoscaler.policy->scale ||
+    return pool->max_replicas > pool->replicas || pool_autoscales(pool) ||
            changes_hold(config->changes, config->change_count, CHANGE_REPLICAS, index) ||
            text_equal(pool->idle_policy.policy->name, "unload");
 }
@@ -215,7 +215,19 @@ static void note_surprises(const SimConfig *config, size_t index, Notes *notes) 
     if (pool->serves_shared_prefix && !pool->only_decodes &&
         pool->enable_prefix_caching != TOGGLE_ON)
         notes_add(notes, "shared_prefix_tokens saves no work without enable_prefix_caching.");
-    if (pool->governor.policy->govern && pool->clock.value < pool->deployment.gpu.max_clock_mhz)
+}
+
+static void note_confined_policies(const PoolConfig *pool, Notes *notes) {
+    const Policy *governor = pool->governor.policy;
+    const bool is_scripted = pool->script.has[HOOK_GOVERN];
+    if ((governor->moves_cap || is_scripted) &&
+        pool->power_cap.value < pool->deployment.gpu.rated_w)
+        notes_add(
+            notes,
+            "The governor cannot pass the %g W cap; remove `power_cap` to give it the whole range.",
+            pool->power_cap.value);
+    if (((governor->govern && !governor->moves_cap) || is_scripted) &&
+        pool->clock.value < pool->deployment.gpu.max_clock_mhz)
         notes_add(
             notes,
             "The governor cannot pass the %g MHz lock; remove `clock` to give it every clock.",
@@ -223,8 +235,8 @@ static void note_surprises(const SimConfig *config, size_t index, Notes *notes) 
 }
 
 static bool check_policies(const PoolConfig *pool, Notes *notes, Error *error) {
-    const PolicyChoice *const choices[] = {&pool->router, &pool->governor, &pool->idle_policy,
-                                           &pool->autoscaler};
+    const PolicyChoice *const choices[] = {&pool->router, &pool->batcher, &pool->governor,
+                                           &pool->idle_policy, &pool->autoscaler};
     for (size_t i = 0; i < COUNT_OF(choices); i++) {
         const Policy *policy = choices[i]->policy;
         if (policy->check && !policy->check(choices[i]->settings, pool, notes, error))
@@ -247,6 +259,7 @@ bool pool_finish(SimConfig *config, size_t index, Notes *notes, Error *error) {
     note_idle_seats(config, index, notes);
     note_idle_offload(pool, notes);
     note_surprises(config, index, notes);
+    note_confined_policies(pool, notes);
     return check_policies(pool, notes, error);
 }
 
@@ -288,12 +301,16 @@ bool config_is_random(const SimConfig *config) {
     for (size_t i = 0; i < config->tenant_count; i++)
         is_random |= workload_is_random(&config->tenants[i].workload);
     for (size_t i = 0; i < config->pool_count; i++)
-        is_random |= config->pools[i].router.policy->is_random && config->pools[i].max_replicas > 1;
+        is_random |=
+            config->pools[i].script.is_random ||
+            (config->pools[i].router.policy->is_random && config->pools[i].max_replicas > 1);
     return is_random;
 }
 
 void config_free(SimConfig *config) {
     site_config_free(&config->site);
+    for (size_t i = 0; i < config->pool_count; i++)
+        script_config_free(&config->pools[i].script);
     free(config->tenants);
     free(config->pools);
     free(config->changes);

@@ -79,10 +79,12 @@ static void settle_dependants(PoolConfig *pool, Notes *notes) {
            notes);
     depend(pool, "speculative_acceptance", drafts, "", "speculative_model or speculative_method",
            notes);
-    depend(pool, "governor_delay", pool->governor.policy->govern, "60ms", "a governor", notes);
+    // Left unset, it is chosen for each change by what that moves.
+    const bool may_move_cap = pool->governor.policy->moves_cap || pool->script.has[HOOK_GOVERN];
+    depend(pool, "governor_delay", pool_is_governed(pool),
+           may_move_cap ? "" : number_exact(CLOCK_DELAY_S).chars, "a governor", notes);
     depend(pool, "idle_timeout", pool->idle_policy.policy->park, "", "an idle_policy", notes);
-    depend(pool, "autoscaler_interval", pool->autoscaler.policy->scale, "15s", "an autoscaler",
-           notes);
+    depend(pool, "autoscaler_interval", pool_autoscales(pool), "15s", "an autoscaler", notes);
     // vLLM's blog of 2026-01-08 moved 83 GB/s on an H100, both ways together.
     depend(pool, "kv_offloading_bandwidth", pool->kv_offloading_gib > 0, "50GB/s",
            "kv_offloading_size", notes);

@@ -2,9 +2,15 @@
 #pragma once
 
 #include "models/deployment.h"
+#include "sim/config/script_config.h"
 #include "sim/policy.h"
 
 enum { MOST_REPLICAS = 1000000, MOST_SEQUENCES = 1000000 };
+
+// How long a change takes to act. A clock lock took 40 to 200 ms through NVML, and a cap settled in
+// about 190 ms on an A10G.
+#define CLOCK_DELAY_S 0.06
+#define CAP_DELAY_S 0.19
 
 typedef enum { BATCHING_CONTINUOUS, BATCHING_STATIC, BATCHING_PREFILL_FIRST } Batching;
 typedef enum { QUEUE_FCFS, QUEUE_PRIORITY } QueueOrder;
@@ -52,7 +58,9 @@ struct PoolConfig {
     double speculative_acceptance;
 
     Amount power_cap, clock;
-    PolicyChoice router, governor, idle_policy, autoscaler;
+    PolicyChoice router, batcher, governor, idle_policy, autoscaler;
+    char policy_script[PATH_SIZE];
+    ScriptConfig script; // read before pool_resolve, and freed by config_free
     double governor_delay_s, idle_timeout_s, autoscaler_interval_s;
     double cold_start_s;
 
@@ -117,6 +125,14 @@ static inline int64_t kv_blocks_for(const KvLayout *kv, int64_t tokens) {
 
 static inline int32_t kv_whole_blocks(const KvLayout *kv, int32_t tokens) {
     return tokens >> kv->block_shift;
+}
+
+static inline bool pool_is_governed(const PoolConfig *pool) {
+    return pool->governor.policy->govern || pool->script.has[HOOK_GOVERN];
+}
+
+static inline bool pool_autoscales(const PoolConfig *pool) {
+    return pool->autoscaler.policy->scale || pool->script.has[HOOK_SCALE];
 }
 
 static inline bool pool_speculates(const PoolConfig *pool) {

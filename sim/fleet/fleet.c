@@ -2,7 +2,10 @@
 
 #include "base/hot_path.h"
 #include "base/memory.h"
+#include "sim/fleet/consult.h"
+#include "sim/policies/script/script.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 void fleet_init(Fleet *fleet, const SimConfig *config) {
@@ -10,6 +13,7 @@ void fleet_init(Fleet *fleet, const SimConfig *config) {
     for (size_t i = 0; i < config->pool_count; i++)
         count += (size_t)config->pools[i].max_replicas;
     *fleet = (Fleet){.config = config,
+                     .grid = {NAN, NAN, TICKS_NEVER},
                      .pools = NEW(Pool, config->pool_count),
                      .members = NEW(Member, count),
                      .leap_ends = min_tree_new(count),
@@ -18,13 +22,16 @@ void fleet_init(Fleet *fleet, const SimConfig *config) {
     for (size_t i = 0; i < config->pool_count; i++) {
         pool_init(&fleet->pools[i], config, (int32_t)i, &fleet->members[fleet->replica_count],
                   fleet->replica_count);
+        fleet->pools[i].grid = &fleet->grid;
         fleet->replica_count += (int32_t)config->pools[i].max_replicas;
     }
 }
 
 void fleet_free(Fleet *fleet) {
-    for (size_t i = 0; i < fleet->config->pool_count; i++)
+    for (size_t i = 0; i < fleet->config->pool_count; i++) {
+        script_free(fleet->pools[i].script);
         pool_free(&fleet->pools[i]);
+    }
     min_tree_free(&fleet->leap_ends);
     min_tree_free(&fleet->timers);
     heap_free(&fleet->transfers);
@@ -73,14 +80,6 @@ static void pass_on_requests(Fleet *fleet, Member *member) {
     pool_count_requests(member, -count, fleet->now);
 }
 
-OUT_OF_LINE static void ask_governor(Member *member, Ticks now) {
-    const PolicyChoice *governor = &member->pool->config->governor;
-    Replica *replica = &member->replica;
-    replica_wish_clock(
-        replica, governor->policy->govern(governor->settings, member->governor_state, replica, now),
-        now);
-}
-
 OUT_OF_LINE static void follow_rare_news(Fleet *fleet, Member *member, uint32_t news) {
     if (news & NEWS_TIMER)
         min_tree_set(&fleet->timers, member->id, replica_next_timer(&member->replica));
@@ -98,8 +97,8 @@ static void follow_news(Fleet *fleet, Member *member) {
     Replica *replica = &member->replica;
     if (replica->left.first)
         pass_on_requests(fleet, member);
-    if (member->governor_state && replica->news & NEWS_GOVERN)
-        ask_governor(member, fleet->now);
+    if (replica->news & member->heeded_news)
+        consult_about_replica(member, fleet->now);
     const uint32_t news = replica->news;
     replica->news = 0;
     if (news & NEWS_LEAP_END)
@@ -113,6 +112,10 @@ static void follow_news(Fleet *fleet, Member *member) {
 }
 
 void fleet_start(Fleet *fleet) {
+    for (Pool *pool = fleet->pools; pool < fleet->pools + fleet->config->pool_count; pool++)
+        if (pool->config->script.source && !fleet->has_failed)
+            pool->script = script_start(pool, fleet->config->run.seed, pool->index,
+                                        &fleet->has_failed, &fleet->error);
     for (int32_t id = 0; id < fleet->replica_count; id++)
         follow_news(fleet, &fleet->members[id]);
 }
@@ -162,7 +165,7 @@ void fleet_autoscale(Fleet *fleet) {
     for (Pool *pool = fleet->pools; pool < fleet->pools + fleet->config->pool_count; pool++) {
         if (pool->next_autoscale != fleet->now)
             continue;
-        const Change change = pool_autoscale(pool, fleet->now);
+        const Change change = consult_autoscaler(pool, fleet->now);
         change_pool(fleet, pool, &change);
     }
 }

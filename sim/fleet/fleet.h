@@ -14,6 +14,7 @@ typedef struct {
     const SimConfig *config;
     Ticks now;
     MetricsWindow window;
+    GridRates grid; // kept up to date by the bill
 
     Pool *pools;
     Member *members; // by id

@@ -52,12 +52,16 @@ static bool set_idle_timeout(Pool *pool) {
 }
 
 static void add_member(Pool *pool, int32_t index) {
-    const Policy *governor = pool->config->governor.policy;
+    const PoolConfig *config = pool->config;
+    const Policy *governor = config->governor.policy, *batcher = config->batcher.policy;
     Member *member = &pool->members[index];
     member->pool = pool;
     member->id = pool->first_replica_id + index;
     member->index = index;
     member->governor_state = governor->govern ? memory_new(1, governor->state_size) : NULL;
+    member->batcher_state = batcher->batch ? memory_new(1, batcher->state_size) : NULL;
+    member->heeded_news = (pool_is_governed(config) ? NEWS_GOVERN : 0) |
+                          (batcher->batch || config->script.has[HOOK_BATCH] ? NEWS_BATCH : 0);
     replica_init(&member->replica, &pool->spec, &pool->log, pool->limit, index < pool->in_service);
 }
 
@@ -76,7 +80,7 @@ void pool_init(Pool *pool, const SimConfig *config, int32_t index, Member *membe
         .autoscaler_state = memory_new(1, own->autoscaler.policy->state_size),
         .routing_stream = random_stream((uint64_t)config->run.seed, "router", (uint64_t)index),
         .next_autoscale =
-            own->autoscaler.policy->scale ? ticks_from_s(own->autoscaler_interval_s) : TICKS_NEVER,
+            pool_autoscales(own) ? ticks_from_s(own->autoscaler_interval_s) : TICKS_NEVER,
         .log = logbook_new((int32_t)config->tenant_count * PRIORITY_COUNT),
     };
     spec_init(&pool->spec, own, config->run.stepping == STEPPING_LEAP);
@@ -91,19 +95,13 @@ void pool_free(Pool *pool) {
     for (int32_t i = 0; i < pool->config->max_replicas; i++) {
         replica_free(&pool->members[i].replica);
         free(pool->members[i].governor_state);
+        free(pool->members[i].batcher_state);
     }
     logbook_free(&pool->log);
     free(pool->router_state);
     free(pool->autoscaler_state);
     min_tree_free(&pool->loads);
     spec_free(&pool->spec);
-}
-
-int32_t pool_route(Pool *pool, const Request *request) {
-    const PolicyChoice *router = &pool->config->router;
-    const Arrival arrival = {pool->routed++, request->input_tokens, request->priority,
-                             request->session, request->prefix};
-    return router->policy->route(router->settings, pool->router_state, pool, &arrival);
 }
 
 void pool_count_requests(const Member *member, int32_t change, Ticks now) {
@@ -152,15 +150,6 @@ void pool_apply_change(Pool *pool, const Change *change) {
         if (has_new_timeout)
             replica_restart_idling(replica, change->at);
     }
-}
-
-Change pool_autoscale(Pool *pool, Ticks now) {
-    const PolicyChoice *autoscaler = &pool->config->autoscaler;
-    const int64_t wanted =
-        autoscaler->policy->scale(autoscaler->settings, pool->autoscaler_state, pool, now);
-    const int64_t count = LESSER(GREATER(wanted, 1), pool->config->max_replicas);
-    pool->next_autoscale = now + ticks_from_s(pool->config->autoscaler_interval_s);
-    return (Change){.at = now, .kind = CHANGE_REPLICAS, .value.value = (double)count};
 }
 
 Usage pool_usage(const Pool *pool, Ticks now) {

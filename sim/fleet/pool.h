@@ -21,6 +21,8 @@ struct Pool {
     void *router_state, *autoscaler_state;
     RandomStream routing_stream;
     Ticks next_autoscale;
+    struct Script *script; // NULL if it has none
+    const GridRates *grid; // the fleet's
 
     Logbook log;
     ReplicaSpec spec;
@@ -36,16 +38,12 @@ static inline int64_t pool_seats(const Pool *pool) {
     return pool->batch_limits.seats * pool->spec.rank_count;
 }
 
-// The routable replica that the router chooses.
-int32_t pool_route(Pool *pool, const Request *request);
 // After a replica has taken or lost requests.
 void pool_count_requests(const Member *member, int32_t change, Ticks now);
 // Opens the replicas that have started to the router, and closes those out of service.
 void pool_update_routable(Pool *pool);
 // Any of the pool's replicas may have news afterwards.
 void pool_apply_change(Pool *pool, const Change *change);
-// What the autoscaler asks for, at next_autoscale.
-Change pool_autoscale(Pool *pool, Ticks now);
 
 // Since time zero.
 Usage pool_usage(const Pool *pool, Ticks now);

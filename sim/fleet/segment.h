@@ -25,8 +25,9 @@ struct Member {
     Pool *pool;
     int32_t id, index; // in the fleet and in the pool
     bool awaits_plan;
-    bool is_starting; // brought into service, and not yet awake
-    void *governor_state;
+    bool is_starting;     // brought into service, and not yet awake
+    uint32_t heeded_news; // those on which a policy is to be asked
+    void *governor_state, *batcher_state;
 
     Segment *segment;
     bool is_busy;

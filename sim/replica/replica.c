@@ -1,5 +1,6 @@
 #include "sim/replica/replica.h"
 
+#include "base/hot_path.h"
 #include "base/memory.h"
 
 #include <stdlib.h>
@@ -106,13 +107,13 @@ void replica_set_service(Replica *replica, bool is_in_service, Ticks now) {
 
 void replica_init(Replica *replica, const ReplicaSpec *spec, Logbook *log, Limit limit,
                   bool is_in_service) {
-    *replica = (Replica){.spec = spec, .news = NEWS_GOVERN, .is_in_service = is_in_service};
+    *replica = (Replica){.spec = spec, .news = NEWS_CHANGE, .is_in_service = is_in_service};
     for (int timer = 0; timer < TIMER_COUNT; timer++)
         replica->due[timer] = TICKS_NEVER;
     for (int limiter = 0; limiter < LIMITER_COUNT; limiter++)
         replica->limits[limiter] = NO_LIMIT;
     replica->limit = replica->limits[LIMITER_POOL] = limit;
-    replica->wished_clock = replica->clock_under_way = spec->pricing.clock_count - 1;
+    replica->wished = replica->under_way = (Limit){INT64_MAX, spec->pricing.clock_count - 1};
     replica->ranks = NEW(Rank, (size_t)spec->rank_count);
     replica->lanes = NEW(Lane, (size_t)spec->lane_count);
     for (int32_t i = 0; i < spec->rank_count; i++)
@@ -132,7 +133,7 @@ void replica_free(Replica *replica) {
 
 static void end_lane_leap(Replica *replica, Lane *lane, Ticks now) {
     const bool has_changed = lane_end_leap(lane, now, &replica->left, &replica->requests);
-    replica->news |= NEWS_LEAP_END | NEWS_PLAN | (has_changed ? NEWS_GOVERN : 0);
+    replica->news |= NEWS_LEAP_END | NEWS_PLAN | (has_changed ? NEWS_CHANGE : 0);
 }
 
 void replica_end_leap(Replica *replica, Ticks now) {
@@ -175,7 +176,7 @@ void replica_enqueue(Replica *replica, Sequence *sequence, Ticks now) {
     replica->ranks[index].requests++;
     replica->requests++;
     replica->prompt_tokens += sequence->brings_kv ? 0 : sequence->request.input_tokens;
-    replica->news |= NEWS_GOVERN;
+    replica->news |= NEWS_CHANGE;
     if (replica->readiness == REPLICA_PARKED)
         begin_waking(replica, now);
     else if (!lane->leap.steps)
@@ -185,11 +186,23 @@ void replica_enqueue(Replica *replica, Sequence *sequence, Ticks now) {
         set_timer(replica, TIMER_TIMEOUT, now + replica->spec->queue_timeout);
 }
 
+OUT_OF_LINE static bool plan_for_batcher(const Replica *replica, Lane *lane,
+                                         const BatchLimits *limits, Ticks now) {
+    int32_t running = 0;
+    for (int32_t i = 0; i < replica->spec->pricing.ranks; i++)
+        running = GREATER(running, batch_size(&lane->ranks[i].batch));
+    BatchLimits own = spec_narrow_limits(replica->spec, *limits, &replica->batch_wish, running);
+    if (replica->due[TIMER_HOLD] != TICKS_NEVER)
+        own.seats = 0;
+    return lane_plan(lane, &own, replica->limit, now);
+}
+
 // Gives whether the lane has a leap in flight afterwards.
 static bool plan_lane(Replica *replica, Lane *lane, const BatchLimits *limits, Ticks now) {
     if (lane->leap.steps)
         return true;
-    if (!lane_plan(lane, limits, replica->limit, now)) {
+    if (!(replica->has_batcher ? plan_for_batcher(replica, lane, limits, now)
+                               : lane_plan(lane, limits, replica->limit, now))) {
         if (!lane->is_resting)
             lane_rest(lane, idling(replica, now));
         return false;
@@ -206,7 +219,9 @@ void replica_plan(Replica *replica, const BatchLimits *limits, Ticks now) {
     bool is_busy = false;
     for (Lane *lane = replica->lanes; lane; lane = lane->next)
         is_busy |= plan_lane(replica, lane, limits, now);
-    if (!is_busy)
+    if (!is_busy && replica->requests) // they are held
+        rest(replica, REPLICA_READY, now);
+    else if (!is_busy)
         become_idle(replica, now);
 }
 
@@ -234,28 +249,47 @@ void replica_set_limit(Replica *replica, Limiter limiter, Limit limit, Ticks now
             lane_rest(lane, idling(replica, now));
 }
 
-static void apply_clock(Replica *replica, Ticks now) {
-    replica_set_limit(replica, LIMITER_GOVERNOR, (Limit){INT64_MAX, replica->clock_under_way}, now);
-}
-
-// One clock change is under way at a time; the newest wish follows it.
+// One change is under way at a time; the newest wish follows it.
 static void pursue_wish(Replica *replica, Ticks now) {
-    if (replica->due[TIMER_CLOCK] != TICKS_NEVER ||
-        replica->wished_clock == replica->clock_under_way)
+    const bool moves_cap = replica->wished.cap_mw != replica->under_way.cap_mw;
+    if (replica->due[TIMER_POWER] != TICKS_NEVER ||
+        (!moves_cap && replica->wished.clock == replica->under_way.clock))
         return;
-    replica->clock_under_way = replica->wished_clock;
-    if (replica->spec->governor_delay)
-        set_timer(replica, TIMER_CLOCK, now + replica->spec->governor_delay);
+    const Ticks delay = moves_cap ? replica->spec->cap_delay : replica->spec->clock_delay;
+    replica->under_way = replica->wished;
+    if (delay)
+        set_timer(replica, TIMER_POWER, now + delay);
     else
-        apply_clock(replica, now);
+        replica_set_limit(replica, LIMITER_GOVERNOR, replica->under_way, now);
 }
 
-void replica_wish_clock(Replica *replica, ClockWish wish, Ticks now) {
-    for (int32_t i = 0; i < replica->spec->rank_count; i++)
-        replica->ranks[i].worst_ttft = 0;
-    replica->wished_clock = LESSER(GREATER(wish.clock, 0), replica->spec->pricing.clock_count - 1);
+void replica_wish_power(Replica *replica, PowerWish wish, Ticks now) {
+    replica->wished =
+        (Limit){wish.cap_w > 0 ? milliwatts_from_w(wish.cap_w) : INT64_MAX,
+                LESSER(GREATER(wish.clock, 0), replica->spec->pricing.clock_count - 1)};
     set_timer(replica, TIMER_GOVERNOR, wish.revisit_at > now ? wish.revisit_at : TICKS_NEVER);
     pursue_wish(replica, now);
+}
+
+static void plan_again(Replica *replica, Ticks now) {
+    replica_interrupt(replica, now);
+    replica->news |= NEWS_PLAN;
+}
+
+void replica_wish_batch(Replica *replica, BatchWish wish, Ticks now) {
+    const Ticks hold = wish.hold_s > 0 && replica->requests ? ticks_from_s(wish.hold_s) : 0;
+    if ((hold > 0) != (replica->due[TIMER_HOLD] != TICKS_NEVER) ||
+        wish.max_num_seqs != replica->batch_wish.max_num_seqs ||
+        wish.max_num_batched_tokens != replica->batch_wish.max_num_batched_tokens)
+        plan_again(replica, now);
+    replica->has_batcher = true;
+    replica->batch_wish = wish;
+    set_timer(replica, TIMER_HOLD, hold ? now + hold : TICKS_NEVER);
+}
+
+void replica_forget_ttft(Replica *replica) {
+    for (int32_t i = 0; i < replica->spec->rank_count; i++)
+        replica->ranks[i].worst_ttft = 0;
 }
 
 static void expire_waiting(Replica *replica, Ticks now) {
@@ -268,8 +302,10 @@ static void expire_waiting(Replica *replica, Ticks now) {
         replica->requests += rank->requests;
         earliest = LESSER(earliest, arrival);
     }
-    if (replica->requests < before)
+    if (replica->requests < before) {
         replica_interrupt(replica, now);
+        replica->news |= NEWS_BATCH;
+    }
     set_timer(replica, TIMER_TIMEOUT, earliest == TICKS_NEVER ? earliest : earliest + timeout);
 }
 
@@ -281,8 +317,8 @@ static bool take_timer(Replica *replica, Timer timer, Ticks now) {
 }
 
 void replica_run_timers(Replica *replica, Ticks now) {
-    if (take_timer(replica, TIMER_CLOCK, now)) {
-        apply_clock(replica, now);
+    if (take_timer(replica, TIMER_POWER, now)) {
+        replica_set_limit(replica, LIMITER_GOVERNOR, replica->under_way, now);
         pursue_wish(replica, now);
     }
     if (take_timer(replica, TIMER_WAKE, now)) {
@@ -295,4 +331,6 @@ void replica_run_timers(Replica *replica, Ticks now) {
         park(replica, replica->spec->parking, now);
     if (take_timer(replica, TIMER_GOVERNOR, now))
         replica->news |= NEWS_GOVERN;
+    if (take_timer(replica, TIMER_HOLD, now))
+        plan_again(replica, now);
 }

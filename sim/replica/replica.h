@@ -18,11 +18,12 @@ typedef enum { LIMITER_POOL, LIMITER_GOVERNOR, LIMITER_ROW, LIMITER_HEAT, LIMITE
 
 // Those that fall due together fire in this order.
 typedef enum {
-    TIMER_CLOCK,
+    TIMER_POWER,
     TIMER_WAKE,
     TIMER_TIMEOUT,
     TIMER_PARK,
     TIMER_GOVERNOR,
+    TIMER_HOLD,
     TIMER_COUNT
 } Timer;
 
@@ -30,10 +31,12 @@ typedef enum {
     NEWS_LEAP_END = 1 << 0,    // replica_leap_end has moved
     NEWS_TIMER = 1 << 1,       // replica_next_timer has moved
     NEWS_PLAN = 1 << 2,        // call replica_plan once this tick's other events are over
-    NEWS_GOVERN = 1 << 3,      // ask the governor, and call replica_wish_clock
+    NEWS_GOVERN = 1 << 3,      // ask the governor, and call replica_wish_power
     NEWS_REST = 1 << 4,        // a rest has begun, ended or changed its power
     NEWS_WOKE = 1 << 5,        // it is ready again
     NEWS_OUT_OF_TIME = 1 << 6, // a leap would pass the clock's range, and was not started
+    NEWS_BATCH = 1 << 7,       // ask the batcher, and call replica_wish_batch
+    NEWS_CHANGE = NEWS_GOVERN | NEWS_BATCH, // its batch or its queue has changed
 } News;
 
 struct Replica {
@@ -46,6 +49,7 @@ struct Replica {
     Readiness readiness;
     bool is_in_service;
     bool is_resting; // in every lane
+    bool has_batcher;
     Limit limit;
     Lane *lanes;
     Rank *ranks;
@@ -53,8 +57,9 @@ struct Replica {
     Parking parking; // while parked or waking
     Limit limits[LIMITER_COUNT];
     Ticks due[TIMER_COUNT];
-    int32_t wished_clock, clock_under_way; // the governor's
-    int64_t prompt_tokens;                 // that have arrived
+    Limit wished, under_way; // the governor's
+    BatchWish batch_wish;    // its hold is TIMER_HOLD
+    int64_t prompt_tokens;   // that have arrived
 };
 
 // At time zero, at rest. `limit` is LIMITER_POOL's.
@@ -77,7 +82,10 @@ void replica_interrupt(Replica *replica, Ticks now);
 void replica_catch_up(Replica *replica, Ticks now);
 // Takes effect from the next step, or at once on an idle replica.
 void replica_set_limit(Replica *replica, Limiter limiter, Limit limit, Ticks now);
-void replica_wish_clock(Replica *replica, ClockWish wish, Ticks now);
+void replica_wish_power(Replica *replica, PowerWish wish, Ticks now);
+void replica_wish_batch(Replica *replica, BatchWish wish, Ticks now);
+// Once the policies have seen the first tokens that have just come.
+void replica_forget_ttft(Replica *replica);
 // One that leaves service finishes its requests and unloads. One that enters it starts to wake.
 void replica_set_service(Replica *replica, bool is_in_service, Ticks now);
 // If it is idle, counts the spec's idle_timeout again from now.

@@ -13,6 +13,7 @@ static Ticks ticks_or_zero(double seconds) {
 
 void spec_init(ReplicaSpec *spec, const PoolConfig *config, bool may_leap) {
     const bool is_prefill_first = config->batching == BATCHING_PREFILL_FIRST;
+    const double delay_s = config->governor_delay_s;
     *spec = (ReplicaSpec){
         .config = config,
         // In a decode pool a newcomer brings its KV, and nobody need pause for it.
@@ -21,7 +22,8 @@ void spec_init(ReplicaSpec *spec, const PoolConfig *config, bool may_leap) {
         .leaps = may_leap && !config->drafts,
         .watermark_pages = (int64_t)(config->admission_watermark * (double)config->kv.pages),
         .accepted_drafts = pool_tokens_per_step(config) - 1,
-        .governor_delay = ticks_or_zero(config->governor_delay_s),
+        .clock_delay = ticks_from_s(isnan(delay_s) ? CLOCK_DELAY_S : delay_s),
+        .cap_delay = ticks_from_s(isnan(delay_s) ? CAP_DELAY_S : delay_s),
         .queue_timeout = ticks_or_zero(config->queue_timeout_s),
     };
     if (config->idle_policy.policy->park)
@@ -45,6 +47,26 @@ BatchLimits spec_batch_limits(const ReplicaSpec *spec, int64_t max_num_seqs) {
                                ? INT64_MAX
                                : config->max_num_batched_tokens * spec->pricing.stages;
     return (BatchLimits){LESSER(max_num_seqs, pool_most_seats(config)), tokens};
+}
+
+BatchLimits spec_narrow_limits(const ReplicaSpec *spec, BatchLimits limits, const BatchWish *wish,
+                               int32_t running) {
+    const PoolConfig *config = spec->config;
+    if (wish->max_num_seqs)
+        limits.seats = LESSER(limits.seats, wish->max_num_seqs);
+    if (!wish->max_num_batched_tokens || config->batching == BATCHING_STATIC)
+        return limits;
+    // The scheduler relies on a budget that covers every running sequence, and any one prompt that
+    // can be neither split nor let through alone.
+    const int64_t each = spec->prefills_first ? 0 : 1 + config->drafts;
+    const bool needs_whole_prompt =
+        config->enable_chunked_prefill != TOGGLE_ON && !spec->may_overrun;
+    const int64_t least = needs_whole_prompt ? config->max_model_len : each;
+    const int64_t wished = GREATER(wish->max_num_batched_tokens * spec->pricing.stages, least);
+    if (wished >= limits.tokens)
+        return limits;
+    return (BatchLimits){each ? LESSER(limits.seats, wished / each) : limits.seats,
+                         GREATER(wished, running * each)};
 }
 
 Logbook logbook_new(int32_t share_count) {

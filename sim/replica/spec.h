@@ -13,7 +13,7 @@ typedef struct {
     bool prefills_first, may_overrun; // the token budget, with a step's first prompt
     int64_t watermark_pages;
     double accepted_drafts; // expected in each step
-    Ticks governor_delay, idle_timeout, queue_timeout;
+    Ticks clock_delay, cap_delay, idle_timeout, queue_timeout;
     Parking parking;
     Pricing pricing;
     Step *round_parts; // room to lay out a round; NULL if a lane has one rank and one stage
@@ -45,6 +45,9 @@ typedef struct {
 void spec_init(ReplicaSpec *spec, const PoolConfig *config, bool may_leap);
 void spec_free(ReplicaSpec *spec);
 BatchLimits spec_batch_limits(const ReplicaSpec *spec, int64_t max_num_seqs);
+// The pool's limits as a batcher narrows them, for ranks of which the fullest runs `running`.
+BatchLimits spec_narrow_limits(const ReplicaSpec *spec, BatchLimits limits, const BatchWish *wish,
+                               int32_t running);
 
 Logbook logbook_new(int32_t share_count);
 void logbook_free(Logbook *log);

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "models/basis.h"
+#include "sim/policies/script/script.h"
 #include "sim/results/settling.h"
 #include "sim/view.h"
 
@@ -143,6 +144,8 @@ static void note_pool(const Fleet *fleet, const Agenda *agenda, size_t index, Re
     if (metrics->of[METRIC_LOADED_TOKENS] == 0)
         notes_add(&notes,
                   "kv_offloading_size saves nothing: a prefix was never loaded from host memory.");
+    if (fleet->pools[index].script)
+        script_add_notes(fleet->pools[index].script, &notes);
     note_extent(pool, metrics, &notes);
     for (size_t i = 0; i < notes.count; i++) {
         if (fleet->config->pool_count > 1)

@@ -126,6 +126,7 @@ static void saturate(SimConfig *config) {
         pool->serves_closed_loop = true;
         set(pool_fields, "autoscaler", "none", pool);
         set(pool_fields, "router", "least-loaded", pool);
+        pool->script.has[HOOK_SCALE] = pool->script.has[HOOK_ROUTE] = false;
         set(pool_fields, "max_queue_length", "", pool);
         set(pool_fields, "queue_timeout", "", pool);
     }

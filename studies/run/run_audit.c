@@ -25,6 +25,8 @@ static void describe_limits(const PoolConfig *pool, Text *text) {
     else
         text_add(text, "; locked at %g MHz", pool->clock.value);
     text_add(text, "; governor: %s", pool->governor.policy->name);
+    if (pool->script.has[HOOK_GOVERN])
+        text_add(text, ", overruled by %s", path_base_name(pool->policy_script));
 }
 
 static void add_pool(const PoolConfig *pool, size_t count, Document *document) {

@@ -76,6 +76,18 @@ static json_t *json_from_schedule(const SimConfig *config) {
     return schedule;
 }
 
+static void put_parameters(const SimConfig *config, const PoolConfig *pool, json_t *settings) {
+    const bool is_named = config->pool_count > 1;
+    for (size_t i = 0; i < pool->script.parameter_count; i++) {
+        const Parameter *parameter = &pool->script.parameters[i];
+        const Field field = parameter_field(parameter);
+        char *key = text_format("%s%s" SCRIPT_PREFIX "%s", is_named ? pool->name : "",
+                                is_named ? "." : "", field.name);
+        json_put(settings, key, json_from_field(&field, parameter));
+        free(key);
+    }
+}
+
 json_t *json_from_settings(const SimConfig *config) {
     json_t *settings = json_object();
     for (Setting setting = {0}; settings_next(&setting);) {
@@ -93,6 +105,8 @@ json_t *json_from_settings(const SimConfig *config) {
             free(key);
         }
     }
+    for (size_t i = 0; i < config->pool_count; i++)
+        put_parameters(config, &config->pools[i], settings);
     if (config->change_count)
         json_put(settings, "schedule", json_from_schedule(config));
     return settings;

@@ -28,8 +28,11 @@ static void describe_pool(const PoolConfig *pool, Text *text) {
         text_add(text, ", locked at %g MHz", pool->clock.value);
     if (pool->batching == BATCHING_STATIC)
         text_add(text, ", static batches");
+    add_policy(&pool->batcher, "greedy", "batcher", text);
     add_policy(&pool->governor, "none", "governor", text);
     add_policy(&pool->idle_policy, "stay", "when idle", text);
+    if (pool->policy_script[0])
+        text_add(text, ", under %s", path_base_name(pool->policy_script));
 }
 
 static void add_figure(const Run *run, const Repeats *draws, MetricId id, const char *lead,

@@ -89,6 +89,16 @@ static void note_unset(const PoolConfig *pool, const char *name, Notes *unset) {
     free(value);
 }
 
+static void note_parameters(const ScriptConfig *script, Notes *unset) {
+    for (size_t i = 0; i < script->parameter_count; i++) {
+        const Field field = parameter_field(&script->parameters[i]);
+        Text value = {0};
+        field_format(&field, &script->parameters[i], &value);
+        notes_add(unset, SCRIPT_PREFIX "%s = %s", field.name, text_chars(&value));
+        text_free(&value);
+    }
+}
+
 // The user's flags are in the words of the engine that the scenario had before it was varied.
 static bool has_foreign_flags(const Scenario *scenario, const PoolConfig *pool) {
     const Assignment *engine = scenario_find(scenario, SECTION_POOL, pool->name, "engine");
@@ -173,6 +183,7 @@ void server_add_line(const Scenario *scenario, const PoolConfig *pool, Cards car
     add_command(text_trim(command.chars), cards, server >= 0, text);
     for (size_t i = 0; i < left_out.count; i++)
         note_unset(pool, left_out.items[i], unset);
+    note_parameters(&pool->script, unset);
     text_free(&command);
     notes_free(&names);
     notes_free(&left_out);

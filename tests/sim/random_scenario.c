@@ -80,7 +80,8 @@ static void add_power(const Dice *dice) {
              "governor=phase+governor_phase_prefill_clock=90%+governor_phase_decode_clock=45%|"
              "governor=slo+governor_slo_margin=0.1+governor_slo_period=30ms+governor_slo_memory=1s|"
              "governor=predictive+governor_predictive_margin=0.1+governor_predictive_sigmas=1+"
-             "governor_predictive_memory=1s");
+             "governor_predictive_memory=1s|governor=cap+governor_cap_margin=0.1+governor_cap_"
+             "period=30ms+governor_cap_memory=1s");
         maybe(dice, 0.5, "governor_delay=0|governor_delay=7ms");
     }
     if (chance(dice, 0.35)) {
@@ -88,6 +89,52 @@ static void add_power(const Dice *dice) {
                    "policy_sleep_wake=0.2|idle_policy=unload");
         maybe(dice, 0.8, "idle_timeout=0|idle_timeout=0.3");
     }
+}
+
+// It returns valid values at random. They depend on every field that it can read, so a field that
+// differed between leaping and stepping would show.
+static const char random_script[] =
+    "parameters = { rarity = 3, hold_s = 0.05, scales = false }\n"
+    "local function stir(object)\n"
+    "  local seed = math.random(1 << 30)\n"
+    "  for _, value in pairs(object) do\n"
+    "    seed = seed * 31 + (type(value) == 'number' and math.floor(value % 1e6 * 1e6) or "
+    "#tostring(value))\n"
+    "  end\n"
+    "  math.randomseed(seed)\n"
+    "end\n"
+    "local function maybe(value) if math.random(parameters.rarity) == 1 then return value end end\n"
+    "local function between(low, high) return low + math.random() * (high - low) end\n"
+    "function batch(replica)\n"
+    "  if maybe(true) then stir(replica) end\n"
+    "  return maybe { max_num_seqs = maybe(math.random(20)), hold_s = maybe(between(-0.01, "
+    "parameters.hold_s)),\n"
+    "                 max_num_batched_tokens = maybe(math.random(1 << math.random(3, 12))) }\n"
+    "end\n"
+    "function govern(replica)\n"
+    "  return { cap_w = maybe(between(replica.min_cap_w, replica.max_cap_w)), revisit_s = "
+    "maybe(between(0.01, 2)),\n"
+    "           clock_mhz = maybe(between(replica.min_clock_mhz, replica.max_clock_mhz)) }\n"
+    "end\n"
+    "function route(request, pool)\n"
+    "  stir(request) stir(pool[math.random(#pool)])\n"
+    "  return maybe(math.random(#pool))\n"
+    "end\n"
+    "if parameters.scales then\n"
+    "  function scale(pool) return maybe(math.random(pool.max_replicas)) end\n"
+    "end\n";
+
+static void add_own_policy(const Dice *dice) {
+    maybe(dice, 0.3,
+          "batcher=hold+batcher_hold_requests=3+batcher_hold_timeout=0.4|batcher=hold|"
+          "batcher=adaptive+batcher_adaptive_margin=0.7+batcher_adaptive_period=20ms+batcher_"
+          "adaptive_min_tokens=16");
+    if (!chance(dice, 0.2))
+        return;
+    text_add(dice->text, "policy_script=%s\n", scratch_file("random.lua", random_script));
+    pick(dice, "script_rarity=1|script_rarity=2+script_hold_s=1s|script_rarity=3");
+    if (!strstr(strrchr(text_chars(dice->text), '['), "autoscaler"))
+        maybe(dice, 0.5, "script_scales=true+autoscaler_interval=1s");
 }
 
 static void add_pool(const Dice *dice, const char *name, bool may_scale, bool may_draft) {
@@ -120,6 +167,7 @@ static void add_pool(const Dice *dice, const char *name, bool may_scale, bool ma
               "cooldown=2s+autoscaler_load_min_replicas=1");
     add_scheduler(dice);
     add_power(dice);
+    add_own_policy(dice);
 }
 
 // Between them these have every kind of layer, with edges and states that short requests reach.

@@ -210,6 +210,21 @@ Test(invariants, the_scenarios_turn_on_every_setting_of_a_pool) {
                       "no scenario sets %s", setting.field->name);
 }
 
+static void check_same_until_a_long_reply_ends(const Recording *a, const Recording *b,
+                                               const char *name) {
+    Ticks first_long_end = TICKS_NEVER;
+    int compared = 0;
+    for (int i = 3; i < 120; i += 6)
+        first_long_end = LESSER(first_long_end, a->records[i].end);
+    for (int i = 1; i < 120; i += 3) {
+        if (a->records[i].end > first_long_end)
+            continue;
+        cr_assert_eq(a->records[i].end, b->records[i].end, "%s", name);
+        compared++;
+    }
+    cr_assert_geq(compared, 10, "%s", name);
+}
+
 // Invariant 7: until a reply ends, nothing may depend on how long it will be.
 Test(invariants, no_policy_sees_the_length_of_a_reply) {
     for (const Policy *const *policy = policies; *policy; policy++) {
@@ -223,9 +238,8 @@ Test(invariants, no_policy_sees_the_length_of_a_reply) {
                 record(keep(text_take(&trace)),
                        "[workload]\nslo_tpot=15ms\n[pool]\nreplicas=2\nmax_replicas=3\n%s=%s",
                        policy_kind_names[(*policy)->kind], (*policy)->name);
-            for (int i = 1; longer && i < 120; i += 3)
-                cr_assert_eq(runs[0]->records[i].end, runs[1]->records[i].end, "%s",
-                             (*policy)->name);
+            if (longer)
+                check_same_until_a_long_reply_ends(runs[0], runs[1], (*policy)->name);
         }
     }
 }

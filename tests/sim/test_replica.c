@@ -61,10 +61,10 @@ Test(replica, serves_a_request_in_a_prefill_and_one_leap) {
     Replica *replica = set_up("[pool]\nreplicas=1");
     Sequence sequence = request(100, 50, 0);
     replica_enqueue(replica, &sequence, 0);
-    cr_assert_eq(take_news(replica), NEWS_PLAN | NEWS_GOVERN);
+    cr_assert_eq(take_news(replica), NEWS_PLAN | NEWS_CHANGE);
 
     const Ticks first_token = run_leap(replica, 0);
-    cr_assert_eq(take_news(replica), NEWS_LEAP_END | NEWS_REST | NEWS_PLAN | NEWS_GOVERN);
+    cr_assert_eq(take_news(replica), NEWS_LEAP_END | NEWS_REST | NEWS_PLAN | NEWS_CHANGE);
     cr_assert(sequence.first_token == first_token && !replica->left.first);
 
     const Ticks end = run_leap(replica, first_token);
@@ -90,7 +90,7 @@ Test(replica, an_arrival_cuts_the_leap_at_the_step_in_flight) {
 
     Sequence second = request(100, 1, now);
     replica_enqueue(replica, &second, now);
-    cr_assert_eq(take_news(replica), NEWS_LEAP_END | NEWS_GOVERN);
+    cr_assert_eq(take_news(replica), NEWS_LEAP_END | NEWS_CHANGE);
     assert_near((double)(replica_leap_end(replica) - start), 3 * (double)step, 0.02);
 }
 

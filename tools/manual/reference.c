@@ -2,6 +2,8 @@
 #include "base/memory.h"
 #include "cli/arguments.h"
 #include "sim/config/change.h"
+#include "sim/policies/script/hooks.h"
+#include "sim/policies/script/sights.h"
 #include "sim/results/metrics.h"
 #include "tools/manual/manual.h"
 
@@ -165,6 +167,42 @@ static void write_policies(Page *page) {
     }
 }
 
+static void write_hook(Page *page, const HookSpec *hook) {
+    char *title = text_format("%s(%s)", hook->name, hook->arguments),
+         *help = text_format("%s.", hook->help);
+    page->markup->subsection(title, page->stream);
+    page->markup->paragraph(help, page->stream);
+    free(title);
+    free(help);
+    if (hook->keys->name)
+        open_table(page, (Entry){.name = "May return", .help = "Meaning"});
+    for (int key = 0; key < MOST_ANSWERS && hook->keys[key].name; key++)
+        add_entry(page, (Entry){.name = hook->keys[key].name, .help = hook->keys[key].help});
+}
+
+static void write_scripts(Page *page) {
+    char *lead = text_format("`policy_script` names a Lua 5.4 file that defines any of these "
+                             "hooks. One that is absent or "
+                             "returns nothing leaves the pool's own policy in charge. A call may "
+                             "take %s instructions and %d s of processor time. "
+                             "Each pool's script may hold %d MiB, with strings of up to %d KiB. "
+                             "Its file may have %d MiB and %d parameters.",
+                             number_count(SCRIPT_INSTRUCTIONS).chars, SCRIPT_CPU_S,
+                             SCRIPT_MEMORY_BYTES >> 20, SCRIPT_STRING_BYTES >> 10,
+                             SCRIPT_SOURCE_BYTES >> 20, SCRIPT_PARAMETERS);
+    open_section(page, "Scripts", lead);
+    free(lead);
+    for (Hook hook = 0; hook < HOOK_COUNT; hook++)
+        write_hook(page, &hook_specs[hook]);
+    for (SightKind kind = 0; kind < SIGHT_KIND_COUNT; kind++) {
+        page->markup->subsection(sight_names[kind], page->stream);
+        open_table(page, (Entry){.name = "Field", .help = "Meaning"});
+        for (const SightField *field = sight_fields; field->name; field++)
+            if (field->kinds >> kind & 1)
+                add_entry(page, (Entry){.name = field->name, .help = field->help});
+    }
+}
+
 static void write_metrics(Page *page) {
     static const char *const worse_names[] = {
         [WORSE_NEITHER] = "", [WORSE_HIGHER] = "higher", [WORSE_LOWER] = "lower"};
@@ -204,6 +242,7 @@ void reference_write(const Markup *markup, FILE *stream) {
     write_settings(&page);
     write_changes(&page);
     write_policies(&page);
+    write_scripts(&page);
     write_metrics(&page);
     write_statuses(&page);
 }

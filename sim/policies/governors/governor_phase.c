@@ -14,14 +14,14 @@ static const Field fields[] = {
     {0},
 };
 
-static ClockWish govern(const void *given, void *state, const Replica *replica, Ticks now) {
+static PowerWish govern(const void *given, void *state, const Replica *replica, Ticks now) {
     (void)state;
     const Settings *settings = given;
     const Gpu *gpu = &pool_config(replica_pool(replica))->deployment.gpu;
     const bool has_prompts = replica_load(replica, now).prompt_backlog > 0;
     const double mhz =
         amount_of(has_prompts ? settings->prefill : settings->decode, gpu->max_clock_mhz);
-    return (ClockWish){.clock = gpu_nearest_clock(gpu, !isnan(mhz)   ? mhz
+    return (PowerWish){.clock = gpu_nearest_clock(gpu, !isnan(mhz)   ? mhz
                                                        : has_prompts ? gpu->max_clock_mhz
                                                                      : gpu->knee_mhz)};
 }

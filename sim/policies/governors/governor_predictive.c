@@ -117,7 +117,7 @@ static bool may_run_out_of_seats(const Settings *settings, const Replica *replic
            requests + settings->sigmas * sqrt(requests) >= seats(replica, load);
 }
 
-static ClockWish govern(const void *given, void *kept, const Replica *replica, Ticks now) {
+static PowerWish govern(const void *given, void *kept, const Replica *replica, Ticks now) {
     const Settings *settings = given;
     State *state = kept;
     const PoolConfig *pool = pool_config(replica_pool(replica));
@@ -125,7 +125,7 @@ static ClockWish govern(const void *given, void *kept, const Replica *replica, T
     learn(settings, state, &load, now);
     // It has seen nothing yet, so it takes the fastest clock that costs little to idle at.
     if (!state->prompts && !replica_requests(replica))
-        return (ClockWish){
+        return (PowerWish){
             .clock = gpu_nearest_clock(&pool->deployment.gpu, pool->deployment.gpu.knee_mhz)};
     const Outlook outlook = look_ahead(settings, state, replica, &load, now);
     state->clock = may_run_out_of_seats(settings, replica, &load)
@@ -133,7 +133,8 @@ static ClockWish govern(const void *given, void *kept, const Replica *replica, T
                        : governing_lowest(meets_slo, &outlook, governing_floor(pool),
                                           governing_top(pool), state->clock);
     const bool may_change = replica_requests(replica) || state->recent_prompts > 0.1;
-    return (ClockWish){state->clock, may_change ? now + ticks_from_s(settings->memory_s / 2) : 0};
+    return (PowerWish){.clock = state->clock,
+                       .revisit_at = may_change ? now + ticks_from_s(settings->memory_s / 2) : 0};
 }
 
 const Policy governor_predictive = {

@@ -19,6 +19,10 @@ static void look_up_rates(Bill *bill) {
         bill->present[kind] = slot.value;
         bill->next_change = LESSER(bill->next_change, slot.end);
     }
+    const Rate *rates = bill->rates.of;
+    bill->fleet->grid = (GridRates){rates[GRID_PRICE].series ? bill->present[GRID_PRICE] : NAN,
+                                    rates[GRID_CARBON].series ? bill->present[GRID_CARBON] : NAN,
+                                    bill->next_change};
 }
 
 Bill *bill_new(Fleet *fleet, const Traffic *traffic) {

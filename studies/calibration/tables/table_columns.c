@@ -14,7 +14,11 @@ static bool find_setting(const char *name, TableColumn *column) {
             return true;
         }
     }
-    return false;
+    Setting setting;
+    if (!settings_find_parameter(name, &setting))
+        return false;
+    *column = (TableColumn){COLUMN_SETTING, setting.field, .section.kind = setting.section};
+    return true;
 }
 
 // "pool.NAME.METRIC", "priority.LEVEL.METRIC" or "NAME.SETTING"
