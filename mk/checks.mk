@@ -31,8 +31,9 @@ $(BUILD)/tidy/%.ok: %.c .clang-tidy | $(GENERATED)
 	@$(CC) $(LANGUAGE) $(INCLUDES) -MM -MP -MT $@ -MF $(@:.ok=.d) $<
 	@touch $@
 
-check-layers: ## check that folders include only from those below them
+check-layers: ## check that folders include only from those below them, and that types differ in name
 	sh tools/check_layers.sh
+	sh tools/check_type_names.sh $(LAYERS) tools
 
 test-sanitized: ## run the tests under ASan and UBSan, with clang
 	@$(MAKE) test $(SANITIZED)

@@ -32,6 +32,7 @@ below='base|models|traces|sim'
 allow sim "$below"
 allow scenarios "$below|scenarios"
 allow report "$below|report"
+allow studies/trials "$below|scenarios|report|studies/trials"
 allow studies "$below|scenarios|report|studies"
 allow cli "$below|scenarios|report|studies|cli"
 exit $status

@@ -1,7 +1,7 @@
 #include "studies/capacity/capacity_document.h"
 
 #include "base/memory.h"
-#include "studies/run/run_data.h"
+#include "studies/trials/run_data.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 #include "studies/check/record.h"
 
 #include "models/catalog.h"
-#include "studies/run/run_data.h"
 #include "studies/trials/fingerprint.h"
+#include "studies/trials/run_data.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "studies/compare/compare.h"
 
 #include "base/memory.h"
-#include "studies/run/run_data.h"
+#include "studies/trials/run_data.h"
 #include "studies/trials/settings_diff.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 // A comparison as JSON and as CSV.
 #include "studies/compare/compare_document.h"
-#include "studies/run/run_data.h"
+#include "studies/trials/run_data.h"
 #include "studies/trials/settings_diff.h"
 
 #include <math.h>

@@ -7,8 +7,8 @@
 #include "base/suggest.h"
 #include "studies/lessons/run_warnings.h"
 #include "studies/lessons/terms.h"
-#include "studies/run/run_data.h"
 #include "studies/run/run_document.h"
+#include "studies/trials/run_data.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "sim/config/site/layout.h"
-#include "studies/run/run_data.h"
+#include "studies/trials/run_data.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 // The facts without which one J/token cannot be compared with another.
 #include "studies/run/run_document.h"
 
-#include "studies/run/run_data.h"
+#include "studies/trials/run_data.h"
 
 #include <inttypes.h>
 #include <math.h>

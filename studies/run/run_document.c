@@ -1,8 +1,7 @@
 #include "studies/run/run_document.h"
 
 #include "base/memory.h"
-#include "models/basis.h"
-#include "studies/run/run_data.h"
+#include "studies/trials/run_data.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -183,12 +182,7 @@ static void add_activity(const double *of, Document *document) {
 
 void document_add_basis(Document *document, const SimConfig *config) {
     Notes bases = {0};
-    for (size_t i = 0; i < config->pool_count; i++) {
-        Text text = {0};
-        basis_describe(&config->pools[i].deployment, &text);
-        notes_add(&bases, "%s", text_chars(&text));
-        text_free(&text);
-    }
+    notes_add_basis(&bases, config);
     for (size_t i = 0; i < bases.count; i++)
         document_add(document, BLOCK_PARAGRAPH, "%s", bases.items[i]);
     notes_free(&bases);

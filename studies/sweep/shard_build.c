@@ -3,8 +3,8 @@
 #include "base/json_member.h"
 #include "base/memory.h"
 #include "scenarios/resolve.h"
-#include "studies/run/run_data.h"
 #include "studies/trials/fingerprint.h"
+#include "studies/trials/run_data.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 #include "studies/sweep/subject.h"
 
-#include "studies/run/run_data.h"
 #include "studies/run/run_document.h"
 #include "studies/trials/fingerprint.h"
+#include "studies/trials/run_data.h"
 
 #include <stdlib.h>
 #include <string.h>

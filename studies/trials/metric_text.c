@@ -1,7 +1,7 @@
 #include "studies/trials/metric_text.h"
 
 #include "base/memory.h"
-#include "studies/run/run_data.h"
+#include "studies/trials/run_data.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,9 +1,8 @@
 #include "studies/trials/trial.h"
 
 #include "base/memory.h"
-#include "models/basis.h"
 #include "models/draw.h"
-#include "studies/run/run_data.h"
+#include "studies/trials/run_data.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -26,15 +25,6 @@ static void take_results(Results *kept, Results *whole) {
     make_storable(&kept->metrics);
     for (size_t i = 0; i < kept->part_count; i++)
         make_storable(&kept->parts[i].metrics);
-}
-
-static void take_basis(const SimConfig *config, Notes *basis) {
-    for (size_t i = 0; i < config->pool_count; i++) {
-        Text text = {0};
-        basis_describe(&config->pools[i].deployment, &text);
-        notes_add(basis, "%s", text_chars(&text));
-        text_free(&text);
-    }
 }
 
 static int64_t default_prompts(const Scenario *scenario, const SimConfig *config) {
@@ -95,7 +85,7 @@ static void run_under(Trial *trial, const Scenario *scenario, Conditions conditi
         trial->refusal = first_refusal(&run.config);
         trial->is_random = config_is_random(&run.config);
         take_results(&trial->results, &run.results);
-        take_basis(&run.config, &trial->basis);
+        notes_add_basis(&trial->basis, &run.config);
         notes_add_all(&trial->warnings, &run.warnings);
     } else if (!parallel_is_stopped(parallel)) {
         fail(trial, &error);

@@ -12,7 +12,7 @@ typedef struct {
     char *refusal;   // why the real engine would not start, though this ran; or NULL
     Results results; // only the metrics, parts, notes and signs of overload
     Notes warnings;  // on its settings
-    Notes basis;     // the paragraphs of document_add_basis
+    Notes basis;     // what its figures rest on
     int64_t default_prompts; // num_prompts, where only its default ended the run; otherwise 0
     bool is_random;          // another seed would give other results
 } Trial;

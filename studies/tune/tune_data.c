@@ -1,5 +1,5 @@
 // A tuning as JSON and as CSV.
-#include "studies/run/run_data.h"
+#include "studies/trials/run_data.h"
 #include "studies/tune/tune_document.h"
 
 #include <math.h>

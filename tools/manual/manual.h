@@ -8,7 +8,7 @@ typedef struct {
     const char *name;
     const char *value; // what it takes: "POWER|%"
     const char *range, *note, *help;
-} Entry;
+} ManualRow;
 
 // How one format writes the reference. Text may hold `code`.
 typedef struct {
@@ -17,8 +17,8 @@ typedef struct {
     void (*subsection)(const char *title, FILE *stream);
     void (*paragraph)(const char *text, FILE *stream);
     void (*code)(const char *lines, FILE *stream);
-    void (*table)(const Entry *headings, FILE *stream);
-    void (*entry)(const Entry *headings, const Entry *entry, FILE *stream);
+    void (*table)(const ManualRow *headings, FILE *stream);
+    void (*entry)(const ManualRow *headings, const ManualRow *entry, FILE *stream);
 } Markup;
 
 extern const Markup markdown_markup, roff_markup;

@@ -56,7 +56,8 @@ static void write_code(const char *lines, FILE *stream) {
     fputs("```\n", stream);
 }
 
-static void write_row(const Entry *headings, const Entry *row, bool has_code, FILE *stream) {
+static void write_row(const ManualRow *headings, const ManualRow *row, bool has_code,
+                      FILE *stream) {
     const struct {
         const char *heading, *text;
         bool is_code;
@@ -78,13 +79,13 @@ static void write_row(const Entry *headings, const Entry *row, bool has_code, FI
     fputs("|\n", stream);
 }
 
-static void write_table(const Entry *headings, FILE *stream) {
+static void write_table(const ManualRow *headings, FILE *stream) {
     putc('\n', stream);
     write_row(headings, headings, false, stream);
-    write_row(headings, &(Entry){"---", "---", "---", "---", "---"}, false, stream);
+    write_row(headings, &(ManualRow){"---", "---", "---", "---", "---"}, false, stream);
 }
 
-static void write_entry(const Entry *headings, const Entry *entry, FILE *stream) {
+static void write_entry(const ManualRow *headings, const ManualRow *entry, FILE *stream) {
     write_row(headings, entry, true, stream);
 }
 

@@ -13,7 +13,7 @@
 typedef struct {
     const Markup *markup;
     FILE *stream;
-    Entry headings; // of the open table
+    ManualRow headings; // of the open table
 } Page;
 
 static void open_section(const Page *page, const char *title, const char *introduction) {
@@ -22,16 +22,16 @@ static void open_section(const Page *page, const char *title, const char *introd
         page->markup->paragraph(introduction, page->stream);
 }
 
-static void open_table(Page *page, Entry headings) {
+static void open_table(Page *page, ManualRow headings) {
     page->headings = headings;
     page->markup->table(&headings, page->stream);
 }
 
-static void add_entry(const Page *page, Entry entry) {
+static void add_entry(const Page *page, ManualRow entry) {
     page->markup->entry(&page->headings, &entry, page->stream);
 }
 
-static const Entry flag_headings = {.name = "Flag", .value = "Value", .help = "Meaning"};
+static const ManualRow flag_headings = {.name = "Flag", .value = "Value", .help = "Meaning"};
 
 // It takes only the flags that every command takes, which come last in each one's list.
 static const Command plainest = {0};
@@ -45,7 +45,7 @@ static size_t option_count(const Command *command) {
 
 static void add_option(const Page *page, const Option *option) {
     char *flag = flag_spelling(option->name);
-    add_entry(page, (Entry){.name = flag, .value = option->value, .help = option->help});
+    add_entry(page, (ManualRow){.name = flag, .value = option->value, .help = option->help});
     free(flag);
 }
 
@@ -109,8 +109,8 @@ static void add_field(const Page *page, const Field *field) {
     Text syntax = {0}, range = {0};
     field_syntax(field, &syntax);
     describe_range(field, &range);
-    add_entry(page, (Entry){field->name, text_chars(&syntax), text_chars(&range),
-                            field_default(field), field->help});
+    add_entry(page, (ManualRow){field->name, text_chars(&syntax), text_chars(&range),
+                                field_default(field), field->help});
     text_free(&syntax);
     text_free(&range);
 }
@@ -130,7 +130,7 @@ static void write_settings(Page *page) {
         char *title = text_format("[%s]", section_names[section]);
         page->markup->subsection(title, page->stream);
         free(title);
-        open_table(page, (Entry){"Setting", "Value", "Range", "Default", "Meaning"});
+        open_table(page, (ManualRow){"Setting", "Value", "Range", "Default", "Meaning"});
         for (Setting setting = {0}; settings_next(&setting);)
             if (setting.section == (SectionKind)section)
                 add_field(page, setting.field);
@@ -142,7 +142,7 @@ static void write_changes(Page *page) {
                  "Write `10min = power_cap=400W` under `[schedule]`, or give "
                  "`--at '10min power_cap=400W'`. `NAME.power_cap=400W` reaches one pool or "
                  "workload.");
-    open_table(page, (Entry){"Change", "Value", "Range", NULL, "Meaning"});
+    open_table(page, (ManualRow){"Change", "Value", "Range", NULL, "Meaning"});
     for (const Field *field = change_fields; field->name; field++)
         add_field(page, field);
 }
@@ -151,8 +151,8 @@ static void add_policy(const Page *page, const Policy *policy) {
     Text settings = {0};
     for (const Field *field = policy->fields; field && field->name; field++)
         text_add(&settings, "%s`%s`", settings.length ? ", " : "", field->name);
-    add_entry(page,
-              (Entry){.name = policy->name, .note = text_chars(&settings), .help = policy->help});
+    add_entry(page, (ManualRow){
+                        .name = policy->name, .note = text_chars(&settings), .help = policy->help});
     text_free(&settings);
 }
 
@@ -160,7 +160,7 @@ static void write_policies(Page *page) {
     open_section(page, "Policies", "Each kind is chosen by the setting of its name.");
     for (int kind = 0; kind < POLICY_KIND_COUNT; kind++) {
         page->markup->subsection(policy_kind_names[kind], page->stream);
-        open_table(page, (Entry){.name = "Policy", .note = "Settings", .help = "What it does"});
+        open_table(page, (ManualRow){.name = "Policy", .note = "Settings", .help = "What it does"});
         for (const Policy *const *policy = policies; *policy; policy++)
             if ((*policy)->kind == (PolicyKind)kind)
                 add_policy(page, *policy);
@@ -175,9 +175,9 @@ static void write_hook(Page *page, const HookSpec *hook) {
     free(title);
     free(help);
     if (hook->keys->name)
-        open_table(page, (Entry){.name = "May return", .help = "Meaning"});
+        open_table(page, (ManualRow){.name = "May return", .help = "Meaning"});
     for (int key = 0; key < MOST_ANSWERS && hook->keys[key].name; key++)
-        add_entry(page, (Entry){.name = hook->keys[key].name, .help = hook->keys[key].help});
+        add_entry(page, (ManualRow){.name = hook->keys[key].name, .help = hook->keys[key].help});
 }
 
 static void write_scripts(Page *page) {
@@ -196,10 +196,10 @@ static void write_scripts(Page *page) {
         write_hook(page, &hook_specs[hook]);
     for (SightKind kind = 0; kind < SIGHT_KIND_COUNT; kind++) {
         page->markup->subsection(sight_names[kind], page->stream);
-        open_table(page, (Entry){.name = "Field", .help = "Meaning"});
+        open_table(page, (ManualRow){.name = "Field", .help = "Meaning"});
         for (const SightField *field = sight_fields; field->name; field++)
             if (field->kinds >> kind & 1)
-                add_entry(page, (Entry){.name = field->name, .help = field->help});
+                add_entry(page, (ManualRow){.name = field->name, .help = field->help});
     }
 }
 
@@ -212,12 +212,12 @@ static void write_metrics(Page *page) {
                  "`priority.LEVEL.METRIC` give one part's share. A metric that does not apply is "
                  "null.");
     open_table(page,
-               (Entry){.name = "Metric", .value = "Unit", .note = "Worse", .help = "Meaning"});
+               (ManualRow){.name = "Metric", .value = "Unit", .note = "Worse", .help = "Meaning"});
     for (const Metric *metric = metric_table; metric < metric_table + METRIC_COUNT; metric++)
-        add_entry(page, (Entry){.name = metric->name,
-                                .value = metric->unit,
-                                .note = worse_names[metric->worse],
-                                .help = metric->help});
+        add_entry(page, (ManualRow){.name = metric->name,
+                                    .value = metric->unit,
+                                    .note = worse_names[metric->worse],
+                                    .help = metric->help});
 }
 
 static void write_statuses(Page *page) {
@@ -229,10 +229,10 @@ static void write_statuses(Page *page) {
                     {STATUS_BAD_INPUT, "Bad usage, bad input or a failed write"},
                     {STATUS_INTERRUPTED, "Interrupted"}};
     open_section(page, "Exit status", NULL);
-    open_table(page, (Entry){.name = "Status", .help = "Meaning"});
+    open_table(page, (ManualRow){.name = "Status", .help = "Meaning"});
     for (size_t i = 0; i < COUNT_OF(statuses); i++)
-        add_entry(page, (Entry){.name = number_count(statuses[i].status).chars,
-                                .help = statuses[i].help});
+        add_entry(page, (ManualRow){.name = number_count(statuses[i].status).chars,
+                                    .help = statuses[i].help});
 }
 
 void reference_write(const Markup *markup, FILE *stream) {

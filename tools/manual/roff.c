@@ -101,7 +101,7 @@ static void write_code(const char *lines, FILE *stream) {
 }
 
 // Entries are tagged paragraphs, which carry their own headings.
-static void write_table(const Entry *headings, FILE *stream) {
+static void write_table(const ManualRow *headings, FILE *stream) {
     (void)headings, (void)stream;
 }
 
@@ -112,7 +112,7 @@ static void write_detail(const char *heading, const char *text, FILE *stream) {
     write_between("", text, ".\n", stream);
 }
 
-static void write_entry(const Entry *headings, const Entry *entry, FILE *stream) {
+static void write_entry(const ManualRow *headings, const ManualRow *entry, FILE *stream) {
     write_between(".TP\n\\fB", entry->name, "\\fR", stream);
     if (entry->value && entry->value[0])
         write_between(" \\fI", entry->value, "\\fR", stream);

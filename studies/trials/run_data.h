@@ -12,6 +12,8 @@ void json_put_metrics(json_t *object, const Results *results);
 // Every resolved value, keyed as `--set` takes it: NAME.KEY where there are several of a kind.
 json_t *json_from_settings(const SimConfig *config);
 json_t *json_from_basis(const SimConfig *config);
+// The same in sentences: a note for each pool that differs.
+void notes_add_basis(Notes *basis, const SimConfig *config);
 // A whole report: version, metrics, settings and basis.
 json_t *json_from_run(const Run *run);
 

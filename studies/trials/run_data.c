@@ -1,4 +1,4 @@
-#include "studies/run/run_data.h"
+#include "studies/trials/run_data.h"
 
 #include "models/basis.h"
 
@@ -149,6 +149,15 @@ json_t *json_from_basis(const SimConfig *config) {
         json_put(pools, config->pools[i].name, json_from_deployment(&config->pools[i].deployment));
     json_put(basis, "pool", pools);
     return basis;
+}
+
+void notes_add_basis(Notes *basis, const SimConfig *config) {
+    for (size_t i = 0; i < config->pool_count; i++) {
+        Text text = {0};
+        basis_describe(&config->pools[i].deployment, &text);
+        notes_add(basis, "%s", text_chars(&text));
+        text_free(&text);
+    }
 }
 
 json_t *json_from_run(const Run *run) {
