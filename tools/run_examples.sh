@@ -35,8 +35,8 @@ script_of() {
         start && /^ *```$/ { close_block(); next }
         start {
             line = substr($0, indent + 1)
-            if (NR == start + 1 && kind !~ /^sh/ && line ~ /^[;#] [A-Za-z0-9_.\/-]+\.[a-z]+$/)
-                name = substr(line, 3)
+            if (NR == start + 1 && kind !~ /^sh/ && line ~ /^([;#]|--) [A-Za-z0-9_.\/-]+\.[a-z]+$/)
+                name = substr(line, index(line, " ") + 1)
             body = body line "\n"
         }
         END { if (start && !bad) refuse("this block is never closed") }' "$1"

@@ -63,6 +63,19 @@ Test(live, an_untouched_run_equals_a_plain_one_at_80_by_24) {
     watch_untouched(80, 24, "--num-prompts 300 --power-cap 400W --at '20s load=2'");
 }
 
+Test(live, a_script_acts_and_prints_once_the_view_has_closed) {
+    scratch_file("p.lua",
+                 "print('loaded')\nfunction govern() return { cap_w = math.random(250, 400) } end");
+    watch_untouched(80, 24, "--num-prompts 300 --policy-script p.lua 2>>printed");
+    cr_assert_str_eq(shell("grep -c loaded printed").out, "2\n"); // once for each of the two runs
+}
+
+Test(live, a_failing_script_closes_the_view_with_its_message) {
+    scratch_file("p.lua", "function govern(replica)\nassert(replica.time_s < 2, 'oops') end");
+    tmux_start(120, 24, LIVE " --policy-script p.lua");
+    assert_contains(tmux_await("status=2"), "p.lua:2: at 2");
+}
+
 Test(live, an_untouched_run_equals_a_plain_one_at_160_by_50) {
     cr_assert_eq(shell("fleetwatt trace generate --num-prompts 300 >t.csv").status, 0);
     watch_untouched(160, 50, "--trace - --replicas 3 --governor phase <t.csv");

@@ -24,6 +24,8 @@ printf '[scenario]\nextends = a.ini\n[pool]\npower_cap = 300W\n' >b.ini
 run sweep --jobs 4 --num-prompts 40 --slo-ttft 1s --replicas 2 --row-budget 100% --row-cooling 100% \
     --vary router=random,prefix --vary governor=none,slo --vary row_policy=none,uniform --format json
 run sweep --jobs 4 --trace - --vary power_cap=100W:700W:100W --resume journal --html page.html <trace.csv
+echo 'parameters = { n = 1 } function batch() return { max_num_seqs = parameters.n } end' >p.lua
+run sweep --jobs 4 --num-prompts 40 --policy-script p.lua --vary script_n=1:8:1
 run compare --jobs 4 --num-prompts 40 --vary power_cap=none,300W --seeds 4
 run check --jobs 4 a.ini b.ini --baseline baseline.json --update
 run tune --jobs 4 a.ini --vary power_cap=300W:700W:100W --require 'slo.attainment >= 0.5'

@@ -23,27 +23,32 @@ static const Field fields[] = {
         .help = "The limits fall when the gap between tokens is within this share of slo_tpot"),
     FIELD_NUMBER(Settings, "batcher_adaptive_period", period_s, UNIT_SECONDS, 0.01, 3600,
                  .fallback = "250ms", .help = "The least time over which the gap is measured"),
-    FIELD_INTEGER(Settings, "batcher_adaptive_min_tokens", least_tokens, 1, 1e8, .fallback = "256",
-                  .help = "The lowest that max_num_batched_tokens is cut to"),
+    FIELD_INTEGER(
+        Settings, "batcher_adaptive_min_tokens", least_tokens, 1, 1e8, .fallback = "1024",
+        .help =
+            "The lowest that max_num_batched_tokens is cut to; small steps waste time and energy"),
     {0},
 };
 
-// Each pressure is a latency over its limit; that of the queue is NaN without slo_ttft.
+// Tokens are cut first, which only spreads a prompt over more steps. Seats follow once that is
+// spent. Either makes requests wait, so both are given back when one has used half of its TTFT
+// limit.
 static void adjust(const Settings *settings, State *state, const PoolConfig *pool,
                    const ReplicaLoad *load) {
-    const double deepest_cut = 2, growth = 1.1;
+    const double deepest_cut = 2, growth = 1.25, most_wait_share = 0.5;
     const double gap_s =
         (load->decoding_s - state->decoding_s) / (double)(load->decode_steps - state->decode_steps);
-    const double gap_pressure = gap_s / pool_tokens_per_step(pool) / pool->slo.tpot_s;
-    const double queue_pressure = load->oldest_wait_s / pool->slo.ttft_s;
-    const double excess = LESSER(gap_pressure / (1 - settings->margin), deepest_cut);
-    if (excess > 1 && !(queue_pressure > gap_pressure)) {
-        const double running = ceil(load->running / (double)pool_ranks(pool));
-        state->seats = GREATER(LESSER(state->seats, running + 1) / excess, 1);
-        state->tokens = GREATER(state->tokens / excess / excess, (double)settings->least_tokens);
-    } else {
+    const double aim_s = pool->slo.tpot_s * (1 - settings->margin) * pool_tokens_per_step(pool);
+    const double excess = LESSER(gap_s / aim_s, deepest_cut),
+                 least = (double)settings->least_tokens;
+    if (load->oldest_wait_s > most_wait_share * pool->slo.ttft_s || excess <= 1) {
         state->seats = state->seats * growth + 1;
         state->tokens *= growth;
+    } else if (state->tokens > least) {
+        state->tokens = GREATER(state->tokens / (2 * excess), least);
+    } else {
+        const double running = ceil(load->running / (double)pool_ranks(pool));
+        state->seats = GREATER(LESSER(state->seats, running), 1);
     }
 }
 
@@ -80,7 +85,7 @@ const Policy batcher_adaptive = {
     .kind = POLICY_BATCHER,
     .name = "adaptive",
     .help = "Cuts the sequence and token limits as the gap between tokens nears slo_tpot, and "
-            "raises them while there is room or the queue is nearer to slo_ttft",
+            "raises them while there is room or a request has waited half of slo_ttft",
     .fields = fields,
     .state_size = sizeof(State),
     .check = check,

@@ -125,7 +125,7 @@ static int charged_rep(lua_State *lua) {
 // Charges for the items of the list from the argument at `first` to the next argument.
 static int charge_span(lua_State *lua, int first) {
     const lua_Integer last = luaL_opt(lua, luaL_checkinteger, first + 1, luaL_len(lua, 1));
-    sandbox_charge(lua, (double)last - (double)luaL_optinteger(lua, first, 1));
+    sandbox_charge_items(lua, (double)last - (double)luaL_optinteger(lua, first, 1));
     return call_original(lua);
 }
 
@@ -140,7 +140,7 @@ static int charged_concat(lua_State *lua) {
 // Charges for the items that an insertion or a removal at the second argument shifts.
 static int charge_shift(lua_State *lua, bool has_position) {
     if (has_position)
-        sandbox_charge(lua, (double)luaL_len(lua, 1) - (double)luaL_checkinteger(lua, 2));
+        sandbox_charge_items(lua, (double)luaL_len(lua, 1) - (double)luaL_checkinteger(lua, 2));
     return call_original(lua);
 }
 

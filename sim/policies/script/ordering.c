@@ -5,6 +5,8 @@
 
 #include <math.h>
 
+enum { COMPARISONS_BETWEEN_CHECKS = 256 };
+
 // Whether the value at one absolute index of the stack goes before that at another.
 typedef bool Precedes(lua_State *lua, int one, int other);
 
@@ -40,6 +42,8 @@ static bool value_precedes(lua_State *lua, int one, int other) {
 static void merge(lua_State *lua, int list, lua_Integer start, lua_Integer middle, lua_Integer end,
                   Precedes *precedes) {
     for (lua_Integer to = start, left = start, right = middle; to < end; to++) {
+        if (to % COMPARISONS_BETWEEN_CHECKS == 0)
+            sandbox_check_time(lua);
         lua_rawgeti(lua, list, left);
         lua_rawgeti(lua, list, right);
         const bool takes_right =
@@ -71,7 +75,7 @@ int ordered_sort(lua_State *lua) {
         luaL_checktype(lua, 2, LUA_TFUNCTION);
     lua_settop(lua, 2);
     const lua_Integer count = luaL_len(lua, 1);
-    sandbox_charge(lua, (double)count);
+    sandbox_charge_items(lua, (double)count);
     lua_createtable(lua, (int)count, 0);
     for (lua_Integer i = 1; i <= count; i++) {
         lua_geti(lua, 1, i);
@@ -127,6 +131,7 @@ int ordered_pairs(lua_State *lua) {
     lua_newtable(lua);
     lua_Integer count = 0;
     for (lua_pushnil(lua); lua_next(lua, 1);) {
+        sandbox_charge(lua, 1);
         check_key(lua, -2);
         lua_copy(lua, -2, -1);
         lua_rawseti(lua, 2, ++count);

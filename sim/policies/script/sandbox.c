@@ -44,20 +44,9 @@ void sandbox_fail(lua_State *lua, const char *format, ...) {
     sandbox_raise(lua, &error);
 }
 
-void sandbox_charge(lua_State *lua, double instructions) {
-    Sandbox *sandbox = sandbox_of(lua);
-    if (instructions <= (double)(SCRIPT_INSTRUCTIONS - sandbox->instructions)) {
-        sandbox->instructions += (int64_t)GREATER(instructions, 0);
-        return;
-    }
-    sandbox->is_exhausted = true;
-    sandbox_fail(lua, "more than %s instructions in one call; look for a loop that never ends",
-                 number_count(SCRIPT_INSTRUCTIONS).chars);
-}
-
 // One instruction may compare two long strings, copy many arguments or set off a full collection,
 // so the count alone does not bound the time. Ordinary calls end before the clock is first read.
-static void check_time(lua_State *lua) {
+void sandbox_check_time(lua_State *lua) {
     Sandbox *sandbox = sandbox_of(lua);
     struct timespec time;
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
@@ -70,11 +59,35 @@ static void check_time(lua_State *lua) {
     sandbox_fail(lua, "more than %d s of processor time in one call; do less in it", SCRIPT_CPU_S);
 }
 
+void sandbox_charge(lua_State *lua, double instructions) {
+    Sandbox *sandbox = sandbox_of(lua);
+    const int64_t before = sandbox->instructions, checks = before / INSTRUCTIONS_BETWEEN_CHECKS;
+    if (instructions > (double)(SCRIPT_INSTRUCTIONS - before)) {
+        sandbox->is_exhausted = true;
+        sandbox_fail(lua, "more than %s instructions in one call; look for a loop that never ends",
+                     number_count(SCRIPT_INSTRUCTIONS).chars);
+    }
+    sandbox->instructions += (int64_t)GREATER(instructions, 0);
+    if (checks && sandbox->instructions / INSTRUCTIONS_BETWEEN_CHECKS > checks)
+        sandbox_check_time(lua);
+}
+
+// Through a chain of metatables, reaching one item can take thousands of look-ups.
+void sandbox_charge_items(lua_State *lua, double items) {
+    const double through_metatable = 50;
+    double each = 1;
+    for (int i = lua_gettop(lua); i > 0; i--) {
+        if (lua_istable(lua, i) && lua_getmetatable(lua, i)) {
+            each = through_metatable;
+            lua_pop(lua, 1);
+        }
+    }
+    sandbox_charge(lua, each * items);
+}
+
 static void count_instructions(lua_State *lua, lua_Debug *unused) {
     (void)unused;
     sandbox_charge(lua, INSTRUCTIONS_BETWEEN_CHECKS);
-    if (sandbox_of(lua)->instructions > INSTRUCTIONS_BETWEEN_CHECKS)
-        check_time(lua);
 }
 
 void sandbox_open(Sandbox *sandbox, void *owner) {

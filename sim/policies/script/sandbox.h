@@ -33,6 +33,10 @@ bool sandbox_call(Sandbox *sandbox, lua_CFunction function, int *line, Error *er
 void sandbox_load(lua_State *lua, const char *source);
 // Counts a library function's work as instructions, before it is done. Raises past the limit.
 void sandbox_charge(lua_State *lua, double instructions);
+// For long work that was charged in advance. Raises past the limit on processor time.
+void sandbox_check_time(lua_State *lua);
+// Charges for visiting items of the lists among the arguments.
+void sandbox_charge_items(lua_State *lua, double items);
 // Raises the error, at the script's line that is running.
 _Noreturn void sandbox_raise(lua_State *lua, const Error *error);
 PRINTF_LIKE(2) _Noreturn void sandbox_fail(lua_State *lua, const char *format, ...);
