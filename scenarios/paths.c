@@ -22,7 +22,8 @@ static bool is_built_in(const char *name) {
 static bool looks_like_a_file(const Field *field, const char *value) {
     return text_equal(field->name, "trace") || text_ends_with(value, ".ini") ||
            text_ends_with(value, ".yaml") || text_ends_with(value, ".json") ||
-           text_ends_with(value, ".csv") || access(value, F_OK) == 0;
+           text_ends_with(value, ".csv") || text_ends_with(value, ".lua") ||
+           access(value, F_OK) == 0;
 }
 
 char *path_of_setting(const Field *field, const char *value, const char *beside) {

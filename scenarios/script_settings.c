@@ -13,6 +13,10 @@ static const char *parameter_name(const Assignment *given) {
 
 static bool bind_pool(const Scenario *scenario, PoolConfig *pool, Error *error) {
     const Assignment *path = scenario_find(scenario, SECTION_POOL, pool->name, "policy_script");
+    if (text_equal(pool->policy_script, "none")) { // for --vary
+        pool->policy_script[0] = '\0';
+        return true;
+    }
     if (!script_read(pool->policy_script, &pool->script, error))
         return FAIL_AT(error, "%s", path->origin);
     for (size_t i = 0; i < pool->script.parameter_count; i++) {

@@ -142,7 +142,7 @@ const Field pool_fields[] = {
     FIELD_NUMBER(PoolConfig, "cold_start", cold_start_s, UNIT_SECONDS, 0, 86400,
                  .unset_means = "from the weights' size",
                  .help = "How long a replica takes to load from nothing"),
-    FIELD_PATH(PoolConfig, "policy_script", policy_script,
+    FIELD_PATH(PoolConfig, "policy_script", policy_script, .unset_means = "none",
                .help = "A Lua file with any of the hooks batch, govern, route and scale. Each of "
                        "its `parameters` is a setting, script_NAME"),
 

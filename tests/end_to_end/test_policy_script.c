@@ -24,6 +24,8 @@ Test(policy_script, parameters_are_settings_as_flags_in_files_and_for_one_pool) 
     cr_assert_str_eq(json_string_value(json_at(flagged, "settings.script_label")), "b");
     cr_assert_eq(energy_of(flagged), energy_of(shell_json(RUN "in/s.ini")));
     cr_assert_lt(energy_of(flagged), energy_of(shell_json(RUN "--policy-script in/p.lua")));
+    cr_assert_eq(energy_of(shell_json(RUN "in/s.ini --policy-script none")),
+                 energy_of(shell_json(RUN)));
     assert_contains(shell(RUN "two.ini --set a.script_spare=4").out, "\"a.script_spare\": 4");
     assert_contains(shell(RUN "two.ini --set b.script_spare=4").err,
                     "no effect without policy_script");

@@ -89,7 +89,7 @@ static double session_of(const Sight *sight) {
       "The time until either may change; nil if neither will") \
     X(slo_ttft_s, BOTH, NUMBER, CONFIG->slo.ttft_s, "The tightest `slo_ttft` that it serves, or nil") \
     X(slo_tpot_s, BOTH, NUMBER, CONFIG->slo.tpot_s, "The tightest `slo_tpot` that it serves, or nil") \
-    X(max_num_seqs, BOTH, INTEGER, pool_max_num_seqs(THE_POOL) / pool_ranks(CONFIG), \
+    X(max_num_seqs, BOTH, INTEGER, (double)pool_max_num_seqs(THE_POOL) / (double)pool_ranks(CONFIG), \
       "The pool's own limit, for each rank") \
     X(max_num_batched_tokens, BOTH, INTEGER, \
       CONFIG->batching == BATCHING_STATIC ? NAN : (double)CONFIG->max_num_batched_tokens, \
