@@ -1,13 +1,11 @@
 #include "base/containers/min_tree.h"
 
-#include "base/memory.h"
-
 #include <stdlib.h>
 
 MinTree min_tree_new(size_t slots) {
     MinTree tree = {.leaves = 1};
     while (tree.leaves < slots)
-        tree.leaves *= 2;
+        tree.leaves *= 4;
     tree.keys = NEW(int64_t, 2 * tree.leaves);
     for (size_t at = 0; at < 2 * tree.leaves; at++)
         tree.keys[at] = INT64_MAX;
@@ -20,10 +18,5 @@ void min_tree_free(MinTree *tree) {
 }
 
 int32_t min_tree_first_below(const MinTree *tree, int64_t limit) {
-    if (min_tree_least_key(tree) >= limit)
-        return -1;
-    size_t at = 1;
-    while (at < tree->leaves)
-        at = 2 * at + (tree->keys[2 * at] >= limit);
-    return (int32_t)(at - tree->leaves);
+    return min_tree_least_key(tree) < limit ? min_tree_first_within(tree, limit - 1) : -1;
 }

@@ -151,7 +151,9 @@ static inline int64_t kv_block_pages(const KvLayout *kv) {
 
 // For one sequence.
 static inline int64_t kv_pages_for(const KvLayout *kv, int64_t tokens) {
+    const int64_t pages = kv->sequence_pages + kv->full_pages * kv_blocks_for(kv, tokens);
+    if (!kv->window_pages)
+        return pages;
     const int64_t window = kv->edges[EDGE_WINDOW];
-    return kv->sequence_pages + kv->full_pages * kv_blocks_for(kv, tokens) +
-           kv->window_pages * kv_blocks_for(kv, tokens < window ? tokens : window);
+    return pages + kv->window_pages * kv_blocks_for(kv, tokens < window ? tokens : window);
 }

@@ -8,6 +8,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+enum { MOST_CACHED_REPLICAS = 256 }; // at about 2 kB each
+
 void fleet_init(Fleet *fleet, const SimConfig *config) {
     size_t count = 0;
     for (size_t i = 0; i < config->pool_count; i++)
@@ -120,12 +122,23 @@ void fleet_start(Fleet *fleet) {
         follow_news(fleet, &fleet->members[id]);
 }
 
+// A large fleet overflows the processor's caches, and would spend most of its time waiting for
+// memory. So the replica that is likely to come next is fetched while this one plans.
+static void prefetch_next(const Fleet *fleet) {
+    const Member *next = &fleet->members[min_tree_least_slot(&fleet->leap_ends)];
+    prefetch(next, sizeof *next);
+    prefetch(next->replica.lanes, sizeof(Lane));
+    prefetch(next->replica.ranks, sizeof(Rank));
+}
+
 HOT_PATH void fleet_end_leaps(Fleet *fleet) {
     while (min_tree_least_key(&fleet->leap_ends) == fleet->now) {
         Member *member = &fleet->members[min_tree_least_slot(&fleet->leap_ends)];
         replica_end_leap(&member->replica, fleet->now);
         follow_news(fleet, member);
     }
+    if (fleet->replica_count > MOST_CACHED_REPLICAS)
+        prefetch_next(fleet);
 }
 
 void fleet_run_timers(Fleet *fleet) {

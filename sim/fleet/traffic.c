@@ -9,6 +9,7 @@ enum { SEQUENCES_PER_SLAB = 256, SURELY_ENDLESS = 1000000 };
 enum { MOST_IN_FLIGHT = 10000000 }; // about 1.5 GB
 
 bool traffic_open(Traffic *traffic, const SimConfig *config, bool sort_first, Error *error) {
+    traffic->blank = (Sequence){.first_scheduled = NOT_YET, .first_token = NOT_YET, .share = -1};
     traffic->sources = NEW(Source *, config->tenant_count);
     for (size_t i = 0; i < config->tenant_count; i++) {
         const TenantConfig *tenant = &config->tenants[i];
@@ -73,8 +74,7 @@ static Sequence *new_sequence(Traffic *traffic) {
 
 Sequence *traffic_take(Traffic *traffic, size_t tenant) {
     Sequence *sequence = new_sequence(traffic);
-    static const Sequence fresh = {.first_scheduled = NOT_YET, .first_token = NOT_YET, .share = -1};
-    *sequence = fresh;
+    *sequence = traffic->blank;
     sequence->ordinal = traffic->arrivals++;
     sequence->tenant = (int16_t)tenant;
     source_take(traffic->sources[tenant], &sequence->request);

@@ -11,6 +11,7 @@ typedef struct {
     int64_t arrivals, in_flight;
     Ticks last_end, least_duration;
     bool is_unsorted;
+    Sequence blank; // a new one; copying it is quicker than clearing so many bytes
 } Traffic;
 
 // Call traffic_close even if it fails.

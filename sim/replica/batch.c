@@ -11,8 +11,10 @@ Batch batch_new(const KvLayout *kv) {
     const size_t slots = MOST_RUNS + (size_t)kv->block_tokens;
     Batch batch = {.kv = *kv, .cache.block_shift = kv->block_shift};
     batch.contexts.by_empty_slots = NEW(int32_t, slots);
-    for (int edge = 0; edge < EDGE_COUNT; edge++)
+    for (int edge = 0; edge < EDGE_COUNT; edge++) {
         batch.edge_contexts[edge].by_empty_slots = kv->edges[edge] ? NEW(int32_t, slots) : NULL;
+        batch.has_edges |= kv->edges[edge] > 0;
+    }
     return batch;
 }
 
@@ -58,8 +60,7 @@ int64_t batch_edge_context(const Batch *batch, ContextEdge edge, int64_t ahead) 
 
 // The pages in use that stay as they are while the decoders advance.
 static int64_t steady_pages(const Batch *batch) {
-    return batch->prefilling_pages + batch->kv.sequence_pages * batch->contexts.count -
-           batch->kv.full_pages * batch->cache.saved_blocks;
+    return batch->fixed_pages - batch->kv.full_pages * batch->cache.saved_blocks;
 }
 
 int64_t batch_pages(const Batch *batch, int64_t ahead) {
@@ -77,7 +78,7 @@ int64_t batch_pages(const Batch *batch, int64_t ahead) {
 
 bool batch_fits(const Batch *batch, int64_t ahead, int64_t pages) {
     const int64_t most_blocks =
-        kv_blocks_for(&batch->kv, batch_context(batch, ahead + batch->kv.block_tokens - 1));
+        (batch_context(batch, ahead) >> batch->kv.block_shift) + batch_decoders(batch);
     return steady_pages(batch) + kv_block_pages(&batch->kv) * most_blocks <= pages ||
            batch_pages(batch, ahead) <= pages;
 }
@@ -89,19 +90,19 @@ static int64_t granted_pages(const Batch *batch, const Sequence *sequence) {
 void batch_add_prefilling(Batch *batch, Sequence *sequence) {
     list_append(&batch->prefilling, sequence);
     batch->prefilling_count++;
-    batch->prefilling_pages += granted_pages(batch, sequence);
+    batch->fixed_pages += granted_pages(batch, sequence);
 }
 
 void batch_set_grant(Batch *batch, Sequence *sequence, int32_t grant) {
-    batch->prefilling_pages -= granted_pages(batch, sequence);
+    batch->fixed_pages -= granted_pages(batch, sequence);
     sequence->grant = grant;
-    batch->prefilling_pages += granted_pages(batch, sequence);
+    batch->fixed_pages += granted_pages(batch, sequence);
 }
 
 void batch_remove_prefilling(Batch *batch, Sequence *sequence) {
     list_remove(&batch->prefilling, sequence);
     batch->prefilling_count--;
-    batch->prefilling_pages -= granted_pages(batch, sequence);
+    batch->fixed_pages -= granted_pages(batch, sequence);
 }
 
 static int64_t finish_progress(const Sequence *sequence) {
@@ -112,7 +113,7 @@ static int64_t finish_progress(const Sequence *sequence) {
 // progress of its next milestone.
 static int64_t follow_edges(Batch *batch, Sequence *sequence) {
     int64_t milestone = finish_progress(sequence);
-    for (int edge = 0; edge < EDGE_COUNT; edge++) {
+    for (int edge = 0; batch->has_edges && edge < EDGE_COUNT; edge++) {
         const int64_t reached_at = sequence->joined_at + batch->kv.edges[edge] - sequence->computed;
         const bool is_open = reached_at > batch->progress;
         if (is_open != (sequence->open_edges >> edge & 1)) {
@@ -132,6 +133,7 @@ void batch_add_decoder(Batch *batch, Sequence *sequence, Priority priority) {
     sequence->open_edges = 0;
     list_append(&batch->decoding[priority], sequence);
     contexts_add(&batch->kv, &batch->contexts, sequence, 1);
+    batch->fixed_pages += batch->kv.sequence_pages;
     heap_push(&batch->milestones, follow_edges(batch, sequence), sequence);
 }
 
@@ -142,6 +144,7 @@ void batch_remove_decoder(Batch *batch, Sequence *sequence, Priority priority) {
         heap_remove(&batch->milestones, sequence);
     list_remove(&batch->decoding[priority], sequence);
     contexts_add(&batch->kv, &batch->contexts, sequence, -1);
+    batch->fixed_pages -= batch->kv.sequence_pages;
     for (int edge = 0; sequence->open_edges && edge < EDGE_COUNT; edge++)
         if (sequence->open_edges >> edge & 1)
             contexts_add(&batch->kv, &batch->edge_contexts[edge], sequence, -1);

@@ -11,8 +11,7 @@
 // - The total context is the sum of what each would have been at progress 0, plus count x progress.
 // - The next *milestone*, at which a decoder ends or its window fills, is the top of a heap.
 // - The blocks in use follow from those at progress 0, and from a count of the decoders by the
-// empty
-//   slots in their last block.
+//   empty slots in their last block.
 #pragma once
 
 #include "base/containers/heap.h"
@@ -35,7 +34,8 @@ typedef struct {
     SequenceList decoding[PRIORITY_COUNT]; // by priority, in order of admission
     SequenceList prefilling;
     int32_t prefilling_count;
-    int64_t prefilling_pages;
+    bool has_edges;
+    int64_t fixed_pages; // all of a prefilling sequence's, and a decoder's sequence_pages
     Contexts edge_contexts[EDGE_COUNT]; // of those that have not reached each edge
     PrefixCache cache;
 } Batch;

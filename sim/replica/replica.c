@@ -23,8 +23,8 @@ Ticks replica_next_timer(const Replica *replica) {
 }
 
 Ticks replica_leap_end(const Replica *replica) {
-    Ticks end = TICKS_NEVER;
-    for (const Lane *lane = replica->lanes; lane; lane = lane->next)
+    Ticks end = replica->lanes->leap_end;
+    for (const Lane *lane = replica->lanes->next; lane; lane = lane->next)
         end = LESSER(end, lane->leap_end);
     return end;
 }

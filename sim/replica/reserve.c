@@ -1,5 +1,6 @@
 #include "sim/replica/reserve.h"
 
+#include "base/hot_path.h"
 #include "base/memory.h"
 
 #include <math.h>
@@ -45,7 +46,7 @@ bool reserve_surely_fits(const Reserve *reserve, const Sequence *newcomer, int64
 }
 
 // The share of their replies that the decoders will have in 20 more steps, as SGLang reckons it.
-void reserve_after_preemption(Reserve *reserve, const Batch *batch, int64_t steps) {
+OUT_OF_LINE void reserve_after_preemption(Reserve *reserve, const Batch *batch, int64_t steps) {
     enum { STEPS_AHEAD = 20 };
     int64_t soon = 0, in_all = 0;
     if (!(least_share(rules_of(reserve)) < rules_of(reserve)->reply_reserve))
@@ -73,7 +74,7 @@ int64_t reserve_newcomer_tokens(const Reserve *reserve, const Sequence *newcomer
     return expected_tokens(reserve, newcomer, newcomer->generated, 1);
 }
 
-int64_t reserve_pages(const Reserve *reserve, const Batch *batch, int64_t steps) {
+OUT_OF_LINE int64_t reserve_pages(const Reserve *reserve, const Batch *batch, int64_t steps) {
     const KvLayout *kv = &batch->kv;
     const double share = share_after(reserve, steps);
     int64_t pages = 0;

@@ -1,6 +1,5 @@
 #include "sim/replica/scheduler.h"
 
-#include "base/hot_path.h"
 #include "base/memory.h"
 #include "sim/replica/chunk.h"
 
@@ -158,7 +157,7 @@ static bool has_room(const Plan *plan, int64_t tokens, PrefixHit hit, int64_t re
 
 // At a steady share, the batch and its reserve together only grow, so a request that must wait now
 // must wait until the batch changes. While the share falls, any step may let it in.
-OUT_OF_LINE static bool has_room_for_replies(Plan *plan, const Sequence *sequence, PrefixHit hit) {
+static bool has_room_for_replies(Plan *plan, const Sequence *sequence, PrefixHit hit) {
     const Rank *rank = plan->rank;
     const Reserve *reserve = &rank->reserve;
     const KvLayout *kv = &rank->batch.kv;
@@ -210,12 +209,13 @@ static bool try_to_admit(Plan *plan, Sequence *sequence, Ticks now) {
     return true;
 }
 
+// There must be one.
 static Sequence *next_in_line(const Rank *rank) {
-    for (int priority = 0; priority < PRIORITY_COUNT; priority++)
-        if (rank->resuming[priority].first || rank->waiting[priority].first)
-            return rank->resuming[priority].first ? rank->resuming[priority].first
-                                                  : rank->waiting[priority].first;
-    return NULL;
+    const Priority priority =
+        rank->resuming[PRIORITY_HIGH].first || rank->waiting[PRIORITY_HIGH].first ? PRIORITY_HIGH
+                                                                                  : PRIORITY_LOW;
+    return rank->resuming[priority].first ? rank->resuming[priority].first
+                                          : rank->waiting[priority].first;
 }
 
 // Round 3. Nobody overtakes: admission stops at the first request that cannot start.
@@ -223,11 +223,10 @@ static void admit_waiting(Plan *plan, Ticks now) {
     const Batch *batch = &plan->rank->batch;
     if (plan->config->batching == BATCHING_STATIC && batch_size(batch))
         return;
-    while (plan->tokens > 0 && batch_size(batch) < plan->seats) {
-        Sequence *sequence = next_in_line(plan->rank);
-        if (!sequence || !try_to_admit(plan, sequence, now))
+    const int64_t most = LESSER(plan->seats, plan->rank->requests);
+    while (plan->tokens > 0 && batch_size(batch) < most)
+        if (!try_to_admit(plan, next_in_line(plan->rank), now))
             return;
-    }
 }
 
 static void add_chunk(Rank *rank, const Sequence *sequence) {
