@@ -55,6 +55,10 @@ typedef struct {
     const char *unset_means; // for help, where there is no fallback: "the engine's"
     bool required;           // fields_bind refuses a file without it
     const char *help;        // one sentence, without a full stop
+    // For settings: the topic of help that this field and those below it belong to, and whether
+    // `run --help` shows the field too.
+    const char *topic;
+    bool is_common;
 } Field;
 
 #define FIELD_OF(Struct, key, member, field_type, ...)                                             \

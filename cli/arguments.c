@@ -10,15 +10,16 @@
 static const char *const format_names[] = {"text", "json", "csv", "markdown", NULL};
 
 static const Option setting_options[] = {
-    {"set", "NAME.KEY=VALUE", .help = "A setting of one workload or pool", .repeats = true},
-    {"at", "'TIME KEY=VALUE'", .help = "A change during the run, as under [schedule]",
+    {"set", "NAME.KEY=VALUE", .help = "Change a setting for one workload or pool only",
+     .repeats = true},
+    {"at", "'TIME KEY=VALUE'", .help = "Change a setting during the run, as [schedule] does",
      .repeats = true},
     {0},
 };
 static const Option page_options[] = {
     {"html", "FILE", .help = "Also write the report as one self-contained page"}, {0}};
 static const Option common_options[] = {
-    {"format", "text|json|csv|markdown", .help = "Of the result, on stdout (text)"},
+    {"format", "text|json|csv|markdown", .help = "How to print the result (text)"},
     {"help", NULL, .help = "Show this help", .repeats = true},
     {0},
 };

@@ -7,3 +7,5 @@
 
 void help_write_overview(FILE *stream);
 void help_write_command(const Command *command, FILE *stream);
+// For `fleetwatt help NAME`, where NAME is a command, a topic or a setting.
+bool help_write_about(const char *name, FILE *stream, Error *error);

@@ -21,17 +21,17 @@ static const Command *find_command(const char *name, Error *error) {
     return NULL;
 }
 
-static ExitStatus run_command(char **arguments, bool wants_help, Error *error) {
+static ExitStatus run_command(char **arguments, Error *error) {
     const Command *command = find_command(arguments[0], error);
     if (!command)
         return STATUS_BAD_INPUT;
     Invocation invocation = {0};
     ExitStatus status = STATUS_DONE;
-    if (!wants_help && !arguments_parse(command, arguments + 1, &invocation, error)) {
+    if (!arguments_parse(command, arguments + 1, &invocation, error)) {
         status = STATUS_BAD_INPUT;
         if (command->on_bad_usage)
             command->on_bad_usage(&invocation, error);
-    } else if (wants_help || invocation.wants_help) {
+    } else if (invocation.wants_help) {
         help_write_command(command, stdout);
     } else {
         status = invocation_check_page(&invocation, error) ? command->run(&invocation, error)
@@ -53,8 +53,10 @@ static ExitStatus dispatch(char **arguments, Error *error) {
         printf("fleetwatt %s\n", program_version().chars);
     else if (wants_help && !arguments[1])
         help_write_overview(stdout);
+    else if (wants_help)
+        return help_write_about(arguments[1], stdout, error) ? STATUS_DONE : STATUS_BAD_INPUT;
     else
-        return run_command(arguments + wants_help, wants_help, error);
+        return run_command(arguments, error);
     return STATUS_DONE;
 }
 

@@ -7,9 +7,10 @@
 
 const Option measurement_options[] = {
     {"where", "COLUMN=A,B",
-     .help = "Take only the rows with one of these cells; != takes the others", .repeats = true},
+     .help = "Take only the rows whose column has one of these values; != takes the others",
+     .repeats = true},
     {"relative", "TABLE",
-     .help = "A table whose shape is trusted but not its level: each metric gets one free factor",
+     .help = "Trust this table's trends but not its level: each metric may be scaled by one factor",
      .repeats = true},
     {0},
 };

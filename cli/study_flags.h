@@ -10,11 +10,11 @@
 #define OPTION_VARY {"vary", "KEY=VALUES", .repeats = true, \
     .help = "A,B,C or FROM:TO:STEP or FROM:TO:xFACTOR; repeat it for a grid"}
 #define OPTION_METRIC {"metric", "METRIC", .repeats = true, \
-    .help = "Show this one in place of the usual; may repeat"}
+    .help = "Show this metric in place of the usual ones; may repeat"}
 #define OPTION_DRAWS {"draws", "N", \
     .help = "Give ranges, from N plausible cards and engines; 30 is enough"}
 #define OPTION_WAIVE {"waive", "WHAT", .repeats = true, \
-    .help = "Stop asking for: slo, expect, work, overload, breaker or all"}
+    .help = "Drop a built-in requirement: slo, expect, work, overload, breaker or all"}
 // clang-format on
 
 // Adds each --vary to the grid.

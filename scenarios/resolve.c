@@ -130,7 +130,8 @@ static bool check_run(const Resolver *resolver, size_t index, Notes *notes) {
     (void)index, (void)notes;
     const RunConfig *run = &resolver->config->run;
     return !run->steady_state || run->warmup_s == 0 ||
-           FAIL(resolver->error, "warmup: steady_state finds its own; keep one of the two");
+           FAIL(resolver->error,
+                "warmup: steady_state chooses its own warm-up; keep one of the two");
 }
 
 static bool resolve_workload(const Resolver *resolver, size_t index, Notes *notes) {
@@ -222,8 +223,8 @@ static void note_layered_vllm_files(const Scenario *scenario, Notes *warnings) {
         if (!text_equal(scenario_find(scenario, each->kind, each->section, each->key)->value,
                         each->value))
             notes_add(warnings,
-                      "A later vllm_config is laid over %s, whose values stay where the later file "
-                      "gives none; leave one out to judge a file alone.",
+                      "A later vllm_config overrides %s only where it sets a value; leave one of "
+                      "them out to simulate the other alone.",
                       each->value);
     }
 }

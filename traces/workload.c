@@ -183,8 +183,8 @@ static bool check_fits_clock(const Workload *workload, Error *error) {
     return *workload->trace || !isnan(workload->duration_s) ||
            workload->num_prompts < MANY_PROMPTS || span_s < 2.0 * LONGEST_RUN_S ||
            FAIL(error,
-                "num_prompts: at this rate they take %s to arrive, and the clock's range is %d "
-                "days; give fewer, a higher request_rate or a duration",
+                "num_prompts: at this rate they take %s to arrive, and a run can simulate at most "
+                "%d days; give fewer, a higher request_rate or a duration",
                 quantity_rounded(span_s, UNIT_SECONDS).chars, LONGEST_RUN_S / 86400);
 }
 

@@ -57,6 +57,7 @@ check_manuals() (
     cd "$(mktemp -d -p "$scratch")"
     touch 'my trace.csv'
     completes_to trace tr
+    completes_to kv-cache help kv
     completes_to --power-cap run --power-ca
     completes_to --requests-csv run --requests-c
     completes_to '' list --power-ca

@@ -5,16 +5,19 @@
 #include <float.h>
 
 static const Option options[] = {
-    {"policies", "A,B", .help = "Row policies to set beside the scenario's own (all)"},
-    {"seeds", "N", .help = "Seeds that must all be safe (3)",
+    {"policies", "A,B", .help = "Row policies to compare with the scenario's own (all)"},
+    {"seeds", "N", .help = "A size must be safe on this many seeds (3)",
      .field = FIELD_INTEGER(Criteria, NULL, seeds, 1, 1000, .fallback = "3")},
-    {"attainment", "SHARE", .help = "Of each workload and priority, that must meet its SLO (99%)",
+    {"attainment", "SHARE",
+     .help = "The share of each workload and priority that must meet its SLO (99%)",
      .field = FIELD_NUMBER(Criteria, NULL, attainment, UNIT_FRACTION, 0, 1, .fallback = "99%")},
     {"burst", "TIME", .help = "How long a burst the breaker must bear; 0 for none (5m)",
      .field = FIELD_NUMBER(Criteria, NULL, burst_s, UNIT_SECONDS, 0, 86400, .fallback = "5m")},
     {"burst-load", "FACTOR", .help = "The burst, as a multiple of the load (inf: saturated)",
      .field = FIELD_NUMBER(Criteria, NULL, burst_load, UNIT_NONE, 1, INFINITY, .fallback = "inf")},
-    {"require", "BOUND", .help = "In ordinary traffic: 'row.over_budget_s <= 0'; may repeat",
+    {"require", "BOUND",
+     .help =
+         "A bound that ordinary traffic must keep, such as 'row.over_budget_s <= 0'; may repeat",
      .repeats = true},
     OPTION_WAIVE,
     OPTION_JOBS,

@@ -306,22 +306,22 @@ const Command command_check = {
     .rank = 22,
     .operands = "SCENARIO|FOLDER...",
     .most_operands = SIZE_MAX,
-    .summary = "Does it still meet [expect], and match its baseline?",
+    .summary = "Does a scenario still keep its bounds, and match its baseline?",
     .examples = "  fleetwatt check chat\n"
                 "  fleetwatt check scenarios/ --baseline baseline.json --update\n"
                 "  fleetwatt check scenarios/ --baseline baseline.json --junit report.xml\n"
                 "  fleetwatt check scenarios/ --against main/scenarios/ --format markdown\n",
     .options =
         (const Option[]){
-            {"baseline", "FILE", .help = "Fail if a guarded metric is worse than it is here"},
+            {"baseline", "FILE", .help = "Fail if a guarded metric is worse than in this file"},
             {"update", NULL,
              .help = "Accept these scenarios' changes, and store them in the baseline"},
-            {"against", "OLD_FOLDER", .help = "Run these as the baseline, with the same flags"},
+            {"against", "OLD_FOLDER",
+             .help = "Compare with the old scenarios in this folder, run with the same flags"},
             {"accept", "SCENARIO", .repeats = true,
-             .help =
-                 "Let its changes pass, though not a broken bound; may repeat, or be a pattern"},
-            {"seeds", "N",
-             .help = "Runs of a scenario that has changed, where anything is random (10)"},
+             .help = "Let this scenario's changes pass, unless they break a bound; may repeat, or "
+                     "be a pattern"},
+            {"seeds", "N", .help = "How many seeds to run a changed scenario on (10)"},
             {"junit", "FILE", .help = "Also write the result as JUnit XML"},
             {"markdown", "FILE", .help = "Also write it as Markdown, for a pull request"},
             OPTION_JOBS,

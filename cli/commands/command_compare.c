@@ -64,12 +64,12 @@ const Command command_compare = {
     .rank = 21,
     .operands = "A B...",
     .most_operands = MOST_SIDES,
-    .summary = "Is B better than A, beyond noise? Flags reach every scenario",
+    .summary = "Is B better than A, beyond noise? Flags apply to every scenario",
     .examples = "  fleetwatt compare today.ini proposal.ini --seeds 20\n"
                 "  fleetwatt compare chat --vary power_cap=none,400W,300W\n",
     .options =
         (const Option[]){
-            {"seeds", "N", .help = "Runs of each scenario, where anything is random (10)"},
+            {"seeds", "N", .help = "How many seeds to run each scenario on (10)"},
             {"vary", "KEY=A,B", .help = "Make a scenario of each value, as `sweep` does",
              .repeats = true},
             OPTION_DRAWS,

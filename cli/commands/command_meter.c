@@ -4,14 +4,14 @@
 #include <math.h>
 
 static const Option options[] = {
-    {"from", "TIME", .help = "Where the window opens: 90s into the log, or a time on its clock",
+    {"from", "TIME", .help = "Start measuring here: 90s into the log, or a time on its clock",
      .field = FIELD_TEXT(MeterFacts, NULL, from, )},
-    {"to", "TIME", .help = "Where it closes", .field = FIELD_TEXT(MeterFacts, NULL, to, )},
-    {"tokens", "N", .help = "Output tokens made in the window, for J/token",
+    {"to", "TIME", .help = "Stop measuring here", .field = FIELD_TEXT(MeterFacts, NULL, to, )},
+    {"tokens", "N", .help = "Output tokens made in that time, to give J/token",
      .field = FIELD_NUMBER(MeterFacts, NULL, tokens, UNIT_NONE, 1, 1e18, )},
-    {"requests", "N", .help = "Requests served in it, for J/request",
+    {"requests", "N", .help = "Requests served in that time, to give J/request",
      .field = FIELD_NUMBER(MeterFacts, NULL, requests, UNIT_NONE, 1, 1e18, )},
-    {"idle-power", "W", .help = "Of each device, for the energy above idle",
+    {"idle-power", "W", .help = "Each device's idle power, to give the energy above idle",
      .field = FIELD_NUMBER(MeterFacts, NULL, idle_w, UNIT_WATTS, 0, 1e9, )},
     {"boundary", "NAME", .help = "What the log measures: gpu (the default), node or facility",
      .field = FIELD_CHOICE(MeterFacts, NULL, boundary, meter_boundary_names, )},

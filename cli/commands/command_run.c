@@ -154,7 +154,7 @@ const Command command_run = {
             {"live", NULL,
              .help = "Watch it happen, and move the cap, clock, batch limit and load by key"},
             {"requests-csv", "FILE", .help = "Write each request's times and joules"},
-            {"timeline-csv", "FILE", .help = "Write each row's power over time"},
+            {"timeline-csv", "FILE", .help = "Write the power of each row of servers over time"},
             OPTION_DRAWS,
             OPTION_JOBS,
             {0},

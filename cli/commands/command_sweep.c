@@ -157,7 +157,7 @@ const Command command_sweep = {
     .rank = 20,
     .operands = "[SCENARIO]",
     .most_operands = SIZE_MAX,
-    .summary = "How does it change with these settings? Up to 100,000 points",
+    .summary = "How do the results change with these settings? Up to 100,000 points",
     .examples = "  fleetwatt sweep u-curve --vary power_cap=200W:700W:25W\n"
                 "  fleetwatt sweep chat --vary replicas=1:4 --vary max_num_seqs=8:256:x2\n"
                 "  fleetwatt sweep chat --vary clock=50%:100%:5% --shard 1/2 > 1.jsonl\n"
@@ -167,10 +167,14 @@ const Command command_sweep = {
             OPTION_VARY,
             OPTION_DRAWS,
             OPTION_METRIC,
-            {"latency", "METRIC", .help = "What the Pareto front weighs (latency.e2e_ms.p99)"},
+            {"latency", "METRIC",
+             .help =
+                 "The latency that the Pareto front weighs against energy (latency.e2e_ms.p99)"},
             OPTION_JOBS,
-            {"resume", "FILE", .help = "Keep each finished point here, and skip those it holds"},
-            {"shard", "I/N", .help = "Run one of N shares, from 1, and write it for --merge"},
+            {"resume", "FILE",
+             .help = "Save each finished point in this file, and skip those already in it"},
+            {"shard", "I/N",
+             .help = "Run only the Ith of N parts, counting from 1, and write it for --merge"},
             {"merge", NULL, .help = "Join the shards that are named in place of SCENARIO"},
             {0},
         },

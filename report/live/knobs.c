@@ -135,8 +135,8 @@ bool knobs_turn(Knobs *knobs, LiveKnob knob, bool up, Ticks now, Error *error) {
         put_in_force(knobs, &change);
         return true;
     }
-    return FAIL(error, "The %s goes no %s than %s.", knob_infos[knob].name, up ? "higher" : "lower",
-                knob_text(knob, value).chars);
+    return FAIL(error, "The %s cannot go %s than %s.", knob_infos[knob].name,
+                up ? "higher" : "lower", knob_text(knob, value).chars);
 }
 
 void knobs_send(Knobs *knobs, Sim *sim) {

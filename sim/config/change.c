@@ -25,7 +25,7 @@ const Field change_fields[] = {
                      .help = "A multiple of a workload's own rate, speed or concurrency"),
     [CHANGE_ROW_BUDGET] =
         FIELD_AMOUNT(Change, "row_budget", value, UNIT_WATTS, 1, 1e10,
-                     .help = "Every row's budget; a share is of the row_budget setting"),
+                     .help = "Every row's budget; a percentage is of the row_budget setting"),
     [CHANGE_COOLING] = FIELD_NUMBER(Change, "cooling", value.value, UNIT_FRACTION, 0.01, 10,
                                     .help = "The share of every row's cooling that works"),
     [CHANGE_KIND_COUNT] = {0},

@@ -10,33 +10,34 @@
 static const char *const stepping_names[] = {"leap", "step", NULL};
 
 const Field run_fields[] = {
-    FIELD_TEXT(RunConfig, "title", title, .help = "A heading for reports"),
+    FIELD_TEXT(RunConfig, "title", title, .topic = "simulation", .help = "A heading for reports"),
     FIELD_PATH(
         RunConfig, "extends", extends,
-        .help = "In a file: a scenario, built in or another file, whose settings it starts from"),
+        .help = "The scenario to start from: a built-in name or a file. Only a file can set this"),
     FIELD_INTEGER(RunConfig, "seed", seed, 0, 9e15, .fallback = "1",
-                  .help = "Of every random stream"),
-    FIELD_CHOICE(
-        RunConfig, "stepping", stepping, stepping_names, .fallback = "leap",
-        .help = "Many steps in one event, or the slower reference with one event for each step"),
+                  .help = "The seed of every random choice"),
+    FIELD_CHOICE(RunConfig, "stepping", stepping, stepping_names, .fallback = "leap",
+                 .help = "leap takes many steps in one event; step takes them one by one, slowly, "
+                         "to the same result"),
     FIELD_NUMBER(RunConfig, "warmup", warmup_s, UNIT_SECONDS, 0, LONGEST_RUN_S, .fallback = "0",
                  .help = "Time after the first arrival that the metrics leave out"),
-    FIELD_BOOL(
-        RunConfig, "steady_state", steady_state, .fallback = "false",
-        .help =
-            "Discard two turnovers of the batch, measure at least ten, and leave out the drain"),
+    FIELD_BOOL(RunConfig, "steady_state", steady_state, .fallback = "false",
+               .help =
+                   "Measure only once the batch has settled, and leave out the drain at the end"),
     {0},
 };
 
 const Field tenant_fields[] = {
     FIELD_NUMBER(TenantConfig, "slo_ttft", slo.ttft_s, UNIT_SECONDS, 1e-6, LONGEST_RUN_S,
-                 .help = "Each request's limit on the time to its first token"),
+                 .topic = "slo", .is_common = true,
+                 .help = "The longest that a request may wait for its first token"),
     FIELD_NUMBER(TenantConfig, "slo_tpot", slo.tpot_s, UNIT_SECONDS, 1e-6, LONGEST_RUN_S,
-                 .help = "Each request's limit on its mean time for a token after the first"),
+                 .is_common = true,
+                 .help = "The longest that a request's later tokens may take, on average"),
     FIELD_NUMBER(TenantConfig, "slo_e2e", slo.e2e_s, UNIT_SECONDS, 1e-6, LONGEST_RUN_S,
-                 .help = "Each request's limit on the time to its last token"),
+                 .help = "The longest that a request may take in all"),
     FIELD_TEXT(TenantConfig, "pool", pool, .unset_means = "the pool of the same name, or else all",
-               .help = "The pools that serve it, separated by spaces"),
+               .help = "The pools that serve this workload, separated by spaces"),
     {0},
 };
 
@@ -195,11 +196,10 @@ static void note_idle_offload(const PoolConfig *pool, Notes *notes) {
     if (pool->enable_prefix_caching != TOGGLE_ON)
         notes_add(notes, "kv_offloading_size has no effect without enable_prefix_caching.");
     else if (blocks * kv_block_pages(&pool->kv) <= pool->kv.pages)
-        notes_add(
-            notes,
-            "kv_offloading_size holds %s tokens, no more than the GPUs' own cache, of which it "
-            "keeps a copy; raise it.",
-            number_count((double)(blocks * pool->kv.block_tokens * pool_ranks(pool))).chars);
+        notes_add(notes,
+                  "kv_offloading_size holds %s tokens, no more than the GPUs' own cache. It keeps "
+                  "a copy of that cache, so raise it to gain anything.",
+                  number_count((double)(blocks * pool->kv.block_tokens * pool_ranks(pool))).chars);
 }
 
 static void note_surprises(const SimConfig *config, size_t index, Notes *notes) {
@@ -230,7 +230,7 @@ static void note_confined_policies(const PoolConfig *pool, Notes *notes) {
         pool->clock.value < pool->deployment.gpu.max_clock_mhz)
         notes_add(
             notes,
-            "The governor cannot pass the %g MHz lock; remove `clock` to give it every clock.",
+            "The governor cannot raise the clock above the %g MHz lock; remove `clock` to free it.",
             pool->clock.value);
 }
 

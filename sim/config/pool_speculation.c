@@ -19,7 +19,8 @@ static bool load_draft_model(PoolConfig *pool, Notes *notes, Error *error) {
     // Models of one family pad their vocabularies a little differently.
     if (fabs((double)pool->draft.llm.vocab / (double)pool->deployment.llm.vocab - 1) > 0.005)
         notes_add(notes,
-                  "%s has another vocabulary than %s, so it only stands for a draft of its size.",
+                  "%s has another vocabulary than %s, so it could not really draft for it. It is "
+                  "simulated as a draft of that size.",
                   pool->draft.llm.name, pool->deployment.llm.name);
     return deployment_check(&pool->draft, notes, error) || FAIL_AT(error, "speculative_model");
 }

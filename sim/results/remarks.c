@@ -25,11 +25,12 @@ static void explain_too_long(const Fleet *fleet, const RequestStats *stats, Text
     else if (routes_by_length && stats->longest_rejected <= widest->max_model_len)
         text_add(text, "max_input_tokens. Raise or remove it.");
     else
-        text_add(
-            text, "a max_model_len of %s. %s", number_count((double)widest->max_model_len).chars,
-            stats->longest_rejected > widest->deployment.llm.max_context
-                ? "Choose a model with a longer context."
-                : "Raise it, and if need be the KV cache (kv_cache_tokens, tensor_parallel_size).");
+        text_add(text, "a max_model_len of %s. %s",
+                 number_count((double)widest->max_model_len).chars,
+                 stats->longest_rejected > widest->deployment.llm.max_context
+                     ? "Choose a model with a longer context."
+                     : "Raise it. That may need a larger KV cache: see kv_cache_tokens and "
+                       "tensor_parallel_size.");
 }
 
 static void explain_rejections(const Fleet *fleet, const RequestStats *stats, Text *text) {
@@ -54,7 +55,7 @@ void remarks_explain_nothing_completed(const Fleet *fleet, const RequestStats *s
     if (why.length)
         error_set(error, "no request completed; all were rejected.%s", text_chars(&why));
     else if (run->steady_state)
-        error_set(error, "steady_state: the requests ran out before one was reached; remove "
+        error_set(error, "steady_state: the requests ran out before the run settled; remove "
                          "num_prompts and duration");
     else if (run->warmup_s > 0)
         error_set(

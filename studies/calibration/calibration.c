@@ -40,8 +40,8 @@ static bool check_enough_rows(const Measurements *set, Notes *notes, Error *erro
                     set->tables[0].path, count, FEWEST_ROWS);
     if (count < FEWEST_ROWS)
         notes_add(notes,
-                  "With so few rows (%zu), the fit mostly keeps its priors, and holds only for "
-                  "loads like theirs.",
+                  "With so few rows (%zu), the fit stays near its starting values, and holds only "
+                  "for loads like those measured.",
                   count);
     return true;
 }

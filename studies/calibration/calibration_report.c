@@ -95,12 +95,13 @@ static void add_unpinned(const Calibration *calibration, Document *document) {
                      each.part == FIT_ENGINE ? " (engine)" : "");
     }
     if (loose.length)
-        document_add(document, BLOCK_PARAGRAPH,
-                     "The data could not pin these down, so they stay near their priors: %s.",
-                     text_chars(&loose));
+        document_add(
+            document, BLOCK_PARAGRAPH,
+            "The data could not pin these down, so they stay near their starting values: %s.",
+            text_chars(&loose));
     if (untouched.length)
         document_add(document, BLOCK_PARAGRAPH,
-                     "No row depends on these, so they keep their priors: %s.",
+                     "No row depends on these, so they keep their starting values: %s.",
                      text_chars(&untouched));
     if (bounded.length)
         notes_add(&document->remarks,
@@ -190,9 +191,9 @@ void calibration_describe(const Calibration *calibration, const char *const path
     set_heading(calibration, judged, document);
     add_before_and_after(calibration, document);
     if (has_any(&apart))
-        add_metric_errors(&apart,
-                          "Apart: models left out along with the only rows in their weight format",
-                          document);
+        add_metric_errors(
+            &apart, "Counted separately: left-out models whose weight format no other row has",
+            document);
     add_scatter_charts(judged, suffix, document);
     add_group_errors(judged, suffix, document);
     add_worst_rows(judged, document);

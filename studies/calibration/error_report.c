@@ -265,6 +265,7 @@ void add_comparison_facts(const Measurements *set, Document *document) {
     for (size_t i = 0; i < pairings.count; i++)
         document_add_fact(document, "Card and engine", "%s", pairings.items[i]);
     notes_free(&pairings);
-    document_add_fact(document, "Error",
-                      "Predicted over measured, less 1. Median and p90 are of its size.");
+    document_add_fact(
+        document, "Error",
+        "An error is predicted over measured, minus 1. Median and p90 ignore its sign.");
 }

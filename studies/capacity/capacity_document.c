@@ -145,16 +145,16 @@ static void add_method(const Capacity *capacity, Document *document) {
     if (!capacity->is_random)
         text_add(&text, " Nothing here is random, so one seed stands for all.");
     document_add(document, BLOCK_PARAGRAPH,
-                 "%s Load grows with the nodes. Figures are the worst seed's in ordinary traffic, "
-                 "but for `breaker`: how near the burst comes to tripping it. The papers' gains "
-                 "rest on other hardware, traffic and tests of safety.",
+                 "%s Load grows with the nodes. Figures are for the worst seed in ordinary "
+                 "traffic, except `breaker`, which is how near the burst comes to tripping it. The "
+                 "papers' gains rest on other hardware, traffic and tests of safety.",
                  text_chars(&text));
     text_free(&text);
     const Probe *nameplate = &capacity->nameplate;
     if (nameplate->binds == BINDS_SLO || nameplate->binds == BINDS_OVERLOAD)
         notes_add(&document->remarks,
-                  "The fleet falls short even by nameplate, with no row policy to slow it. Lower "
-                  "the load for each replica, or loosen the SLO.");
+                  "The fleet fails even with only the nodes that fit by nameplate, and no row "
+                  "policy to slow it. Lower the load for each replica, or loosen the SLO.");
 }
 
 static void add_bars(const Capacity *capacity, Document *document) {

@@ -105,7 +105,7 @@ static void tell_of_bursts(Accounting *account, const Load *load, const Replayed
     notes_add(
         &account->assumed,
         "%s%sRequests arrive at random within each step of %s, since metrics cannot show bursts. "
-        "Were they bunched into %s of it, the busiest stretch would change by %+.0f%% in "
+        "If they were bunched into %s of it, the busiest stretch would change by %+.0f%% in "
         "J/token and %+.0f%% in mean TPOT, and its p99 TTFT would go from %s to %s.",
         account->importing->load_count > 1 ? load->server->name : "",
         account->importing->load_count > 1 ? ": " : "", SHOW(step_s, UNIT_SECONDS),
@@ -129,8 +129,7 @@ static void tell_of_limits(Accounting *account, const Load *load) {
             &account->assumed,
             "Without a histogram, lengths are spread about each step's mean as they are in chat.");
     if (isnan(traffic_cached_share(load->traffic, whole.to)))
-        notes_add(&account->assumed,
-                  "The metrics count no cache hits, so there are taken to be none.");
+        notes_add(&account->assumed, "The metrics do not count cache hits, so none are simulated.");
     if (gap_s > 0)
         notes_add(
             &account->assumed,
@@ -247,7 +246,7 @@ static const char *choose_next(const Accounting *account, Text *next) {
     const bool can_fit = importing->service.count <= importing->load_count; // one pool to a row
     if (account->worst_error <= close_enough || !can_fit) {
         add_tuning(account, next);
-        return "To find the cheapest cap, with your own limits on latency in place of these:";
+        return "To find the cap of least energy, put in your own limits on latency and run:";
     }
     add_path(importing, next, "fleetwatt calibrate ", MEASURED_FILE);
     add_path(importing, next, " --out ", "card.ini");
@@ -257,8 +256,7 @@ static const char *choose_next(const Accounting *account, Text *next) {
     add_path(importing, next, " --gpu ", "card.ini");
     text_add(next, "\n");
     return "The simulation is over 10% off. If the settings are right, fit the card to this "
-           "service, "
-           "and then find the cheapest cap, with your own limits on latency in place of these:";
+           "service, and then find the cap of least energy, with your own limits on latency:";
 }
 
 static void set_answer(const Importing *importing) {

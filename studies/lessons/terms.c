@@ -39,7 +39,8 @@ static void add_words(const Block *block, Text *words) {
 static void define(const IniFile *terms, const char *words, Notes *defined, Document *document) {
     bool is_first = true;
     for (const IniEntry *term = terms->entries; term < terms->entries + terms->count; term++) {
-        if (!term->key || notes_hold(defined, term->key) || !uses(words, term->key))
+        if (!term->key || !text_equal(term->section, "lesson") || notes_hold(defined, term->key) ||
+            !uses(words, term->key))
             continue;
         notes_add(defined, "%s", term->key);
         Block *block = document_add(document, BLOCK_PARAGRAPH, "%s: %s", term->key, term->value);
@@ -69,10 +70,14 @@ static void interleave(const IniFile *terms, Document *document) {
     free(blocks);
 }
 
-bool terms_define(Document *document, Error *error) {
+bool terms_read(IniFile *terms, Error *error) {
     const EmbeddedFile *file = embedded_find("studies/lessons", "terms");
+    return lesson_file_parse(terms, file->path, file->content, error);
+}
+
+bool terms_define(Document *document, Error *error) {
     IniFile terms = {0};
-    const bool ok = lesson_file_parse(&terms, file->path, file->content, error);
+    const bool ok = terms_read(&terms, error);
     if (ok)
         interleave(&terms, document);
     ini_file_free(&terms);

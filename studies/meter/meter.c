@@ -61,7 +61,7 @@ static void describe(const Metering *metering, Document *document) {
     warn_of_short_devices(metering, &document->warnings);
     if (metering_above_idle_j(metering) < 0)
         notes_add(&document->warnings,
-                  "--idle-power is above the mean power; it is of each device");
+                  "--idle-power is above the mean power; give it for one device, not for all");
     metering_add_text(metering, document);
     metering_add_data(metering, document);
 }

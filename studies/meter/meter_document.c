@@ -100,7 +100,7 @@ static void add_trust(const Metering *metering, Document *document) {
         text_add(&text, " Readings of power alone give %s.", SHOW(total->sampled_j, UNIT_JOULES));
     if (!total->uses_counter && total->error_j > 0)
         text_add(&text,
-                 " Sampling adds a standard error of about %s%%, unless the load beats in time "
+                 " Sampling adds a standard error of about %s%%, unless the load repeats in step "
                  "with the polls.",
                  number_rounded(100 * total->error_j / total->energy_j, 1).chars);
     if (text_equal(log->format, "rocm-smi"))

@@ -227,7 +227,7 @@ static void explain_draws(const Sweep *sweep, Document *document) {
     text_add(&text, ", and for the facility at ");
     add_possible_minima(sweep, METRIC_FACILITY_J_PER_TOKEN, &text);
     document_add(document, BLOCK_PARAGRAPH,
-                 "%s. Each of these comes within %g%% of the least in some draw.",
+                 "%s. Each of these comes within %g%% of the least energy on some plausible card.",
                  text_chars(&text), 100 * NEAR_MINIMUM_SHARE);
     text_free(&text);
     document_explain_draws(document, sweep->draw_count, ", which all points share");
@@ -289,7 +289,7 @@ static void explain_free_caps(const Sweep *sweep, const Findings *findings, Docu
     Text text = {0};
     text_add(&text,
              "Free: a %s that costs under %g%% of throughput and mean latency, and under %g%% of "
-             "p99 TTFT and TPOT, against the loosest.",
+             "p99 TTFT and TPOT, compared with the highest in the sweep.",
              key, 100 * FREE_MEAN_SHARE, 100 * FREE_TAIL_SHARE);
     if (best == NO_POINT) {
         text_add(&text, " None is free here.");

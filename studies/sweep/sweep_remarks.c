@@ -102,8 +102,8 @@ static void remark_on_work(const Sweep *sweep, const Findings *findings, Notes *
     Text loss = {0};
     work_describe(work_of(&sweep->points[first].results.metrics), &loss);
     notes_add(remarks,
-              "The work is unequal: %s %s. Less work looks like less energy, so the minima and the "
-              "front leave out %s such point%s.",
+              "The work is unequal: %s %s. Less work looks like less energy, so the energy minima "
+              "and the Pareto front leave out %s such point%s.",
               label, text_chars(&loss), number_count((double)count).chars, count == 1 ? "" : "s");
     text_free(&loss);
     free(label);

@@ -174,5 +174,6 @@ void document_explain_draws(Document *document, size_t draws, const char *clause
                  "A range is meant to hold a real measurement nine times in ten. It comes from %zu "
                  "plausible cards and engines%s.%s",
                  draws, clause,
-                 draws < STEADY_DRAWS ? " So few give rough ends; 30 give steady ones." : "");
+                 draws < STEADY_DRAWS ? " With so few, the ends of a range are rough; use 30."
+                                      : "");
 }

@@ -179,7 +179,7 @@ static void explain_margin(const Tuning *tuning, const SimConfig *config, Docume
     const bool is_thin = tuning->margin < median;
     if (is_thin || tuning->margin < p90)
         notes_add(&document->remarks,
-                  "That margin is inside the model's %s error in time (%.0f%%). Measure the "
+                  "That margin is smaller than the model's %s error in time (%.0f%%). Measure the "
                   "answer before relying on it, or tune again with --draws 30.",
                   is_thin ? "median" : "p90", 100 * (is_thin ? median : p90));
 }

@@ -72,7 +72,7 @@ Test(capacity, an_slo_that_no_size_meets_exits_with_1) {
     const Outcome outcome = shell(CAPACITY "--slo-tpot 1ms --html page.html");
     cr_assert_eq(outcome.status, 1);
     assert_contains(outcome.out, "no size is safe");
-    assert_contains(outcome.out, "falls short even by nameplate");
+    assert_contains(outcome.out, "fails even with only the nodes");
     assert_contains(scratch_read("page.html"), "What binds");
 }
 

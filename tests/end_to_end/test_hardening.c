@@ -172,7 +172,7 @@ Test(hardening, what_could_never_end_is_refused_with_the_reason) {
         {"run --turns 3 --think-time 300d", "500 days"},
         {"run --request-rate 1e-7 --cycle-amplitude 1 --cycle-period 1min", "500 days"},
         {"run --num-prompts 1e12", "--num-prompts: at this rate they take 2,314,815 d"},
-        {"trace stats --num-prompts 1e12", "range is 500 days"},
+        {"trace stats --num-prompts 1e12", "at most 500 days"},
         {"run --price fine.csv --grid-repeat true --duration 500d", "more than a row a second"},
         {"run --replicas 1e6 --sensor-interval 1s", "at most 20,000 replicas"},
         {"run two.ini --replicas 600000", "together have more than 1,000,000"},

@@ -29,7 +29,7 @@ static void walk_down_the_u(int width, int height) {
     tmux_await_number(" W per GPU", 300, 350);
     tmux_await("capped");
     tmux_press("c c c c");
-    tmux_await("The cap goes no lower than 200 W.");
+    tmux_await("The cap cannot go lower than 200 W.");
     tmux_await_number(" W per GPU", 150, 200);
     tmux_press("q");
     tmux_await("status=0");

@@ -252,9 +252,9 @@ Test(sweep, no_column_gives_a_value_that_a_varied_vllm_file_replaced) {
     const Outcome outcome = shell("fleetwatt sweep --vllm-config a.yaml --max-model-len 8000 "
                                   "--num-prompts 2 --vary vllm_config=b.yaml --format csv");
     assert_contains(outcome.out, "vllm_config,max_num_batched_tokens,max_model_len,num_prompts,");
-    assert_contains(outcome.err, "laid over a.yaml");
+    assert_contains(outcome.err, "overrides a.yaml");
     cr_assert_null(strstr(outcome.err, "no effect"), "%s", outcome.err);
     const char *run = "fleetwatt run --num-prompts 2 --format csv --vllm-config a.yaml";
-    assert_contains(shell("%s --vllm-config b.yaml", run).err, "laid over a.yaml");
-    cr_assert_null(strstr(shell("%s", run).err, "laid over"));
+    assert_contains(shell("%s --vllm-config b.yaml", run).err, "overrides a.yaml");
+    cr_assert_null(strstr(shell("%s", run).err, "overrides"));
 }

@@ -169,10 +169,10 @@ Test(cockpit, every_notch_of_every_card_is_a_valid_change) {
             int turns = 0;
             while (knobs_turn(&cockpit.knobs, knob, false, 0, &error))
                 continue;
-            assert_contains(error.message, "no lower");
+            assert_contains(error.message, "cannot go lower");
             while (knobs_turn(&cockpit.knobs, knob, true, 0, &error))
                 turns++;
-            assert_contains(error.message, "no higher");
+            assert_contains(error.message, "cannot go higher");
             cr_assert_geq(turns, 5);
         }
     }

@@ -266,7 +266,7 @@ Test(levers, that_hinder_each_other_get_a_warning) {
     static const struct {
         const char *common, *hindered, *unhindered, *warning;
     } cases[] = {
-        {"governor=phase\nclock=", "1200", "100%", "cannot pass the 1200 MHz lock"},
+        {"governor=phase\nclock=", "1200", "100%", "above the 1200 MHz lock"},
         {"governor=slo\n[workload]\nslo_ttft=1\n", "slo_e2e=9", "", "does not aim at slo_e2e"},
         {"autoscaler=load\nmax_replicas=2\nmax_num_seqs=8\nmax_queue_length=", "8", "9",
          "cannot see an overload"},

@@ -78,7 +78,7 @@ Test(server_metrics, a_counter_that_falls_has_restarted_unless_it_goes_on) {
     cr_expect_str_eq(counts_of("900 905 0 0 911 915"), "5 2 2 2 4");
     cr_expect_str_eq(counts_of("900 905 880 913 915"), "5 4 4 2");
     cr_expect_eq(metrics.restarts, 0);
-    assert_contains(metrics.notes.items[0], "read low and then went on, which are left out: 1");
+    assert_contains(metrics.notes.items[0], "dipped and then recovered: 1");
 }
 
 Test(server_metrics, a_gap_is_spread_unless_the_server_was_down) {

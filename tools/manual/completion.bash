@@ -5,7 +5,8 @@ _fleetwatt_words() {
         echo "$_fleetwatt_commands help --help --version"
         return
     elif [[ $command == help ]]; then
-        echo "$_fleetwatt_commands"
+        echo "$_fleetwatt_commands $_fleetwatt_topics"
+        [[ $typed != -* ]] || echo "$_fleetwatt_setting_flags"
         return
     elif [[ $typed == -* ]]; then
         _fleetwatt_flags "$command"

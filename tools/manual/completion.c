@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "cli/arguments.h"
 #include "models/catalog.h"
+#include "scenarios/topics.h"
 #include "sim/results/metrics.h"
 #include "studies/lessons/lesson.h"
 #include "tools/manual/manual.h"
@@ -138,6 +139,9 @@ void completion_write_words(FILE *stream) {
           stream);
     for (const Command *const *command = commands; *command; command++)
         fprintf(stream, " %s", (*command)->name);
+    fputs("'\n_fleetwatt_topics='", stream);
+    for (const Topic *topic = topics; topic->name; topic++)
+        fprintf(stream, " %s", topic->name);
     fputs("'\n", stream);
     write_flags(stream);
     write_values(stream);

@@ -7,10 +7,13 @@ int main(int count, char **arguments) {
         reference_write(&markdown_markup, stdout);
     } else if (text_equal(format, "roff")) {
         reference_write(&roff_markup, stdout);
+    } else if (text_equal(format, "glossary")) {
+        if (!glossary_write(stdout))
+            return 2;
     } else if (text_equal(format, "bash")) {
         completion_write_words(stdout);
     } else {
-        fputs("Usage: manual markdown|roff|bash\n", stderr);
+        fputs("Usage: manual markdown|roff|glossary|bash\n", stderr);
         return 2;
     }
     if (fflush(stdout) == 0 && !ferror(stdout))

@@ -1,6 +1,7 @@
 // The manuals that are made from the program's own tables, so that they cannot drift from it.
 #pragma once
 
+#include <stdbool.h>
 #include <stdio.h>
 
 // A row of a table, or its headings. A column whose heading is NULL is left out.
@@ -24,5 +25,7 @@ typedef struct {
 extern const Markup markdown_markup, roff_markup;
 
 void reference_write(const Markup *markup, FILE *stream);
+// From studies/lessons/terms.ini. If that cannot be read, says why on standard error.
+bool glossary_write(FILE *stream);
 // The word lists that completion.bash looks up.
 void completion_write_words(FILE *stream);

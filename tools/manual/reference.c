@@ -1,6 +1,7 @@
 // What the reference says, in any markup.
 #include "base/memory.h"
 #include "cli/arguments.h"
+#include "scenarios/topics.h"
 #include "sim/config/change.h"
 #include "sim/policies/script/hooks.h"
 #include "sim/policies/script/sights.h"
@@ -115,26 +116,39 @@ static void add_field(const Page *page, const Field *field) {
     text_free(&range);
 }
 
+static void write_topic(Page *page, const Topic *topic) {
+    page->markup->subsection(topic->name, page->stream);
+    for (SectionKind section = 0; section < SECTION_SCHEDULE; section++) {
+        bool is_first = true;
+        for (Setting setting = {0}; topic_next(topic, &setting);) {
+            if (setting.section != section)
+                continue;
+            if (is_first) {
+                char *lead = text_format("Under `[%s]`:", section_names[section]);
+                page->markup->paragraph(lead, page->stream);
+                free(lead);
+                open_table(page, (ManualRow){"Setting", "Value", "Range", "Default", "Meaning"});
+            }
+            is_first = false;
+            add_field(page, setting.field);
+        }
+    }
+}
+
 static void write_settings(Page *page) {
     open_section(page, "Settings",
                  "A scenario is an INI file of settings. A setting has one name everywhere: "
                  "`power_cap = 400W` in a file, `--power-cap 400W` as a flag, and `power_cap` in "
                  "`--vary` and as a CSV column. Flags override the file. `[workload NAME]` and "
                  "`[pool NAME]` may repeat; a flag reaches them all, and "
-                 "`--set NAME.power_cap=400W` reaches one.");
+                 "`--set NAME.power_cap=400W` reaches one. `fleetwatt help TOPIC` prints one of "
+                 "the topics below.");
     page->markup->paragraph("Quantities take units: `400W`, `0.4kW`, `1200MHz`, `50ms`, `2h`, "
                             "`80GiB`. A bare number is in W, MHz, seconds or bytes. A `SHARE` is "
                             "`0.9` or `90%`, and a value of `%` is a share of the rated figure.",
                             page->stream);
-    for (int section = 0; section < SECTION_SCHEDULE; section++) {
-        char *title = text_format("[%s]", section_names[section]);
-        page->markup->subsection(title, page->stream);
-        free(title);
-        open_table(page, (ManualRow){"Setting", "Value", "Range", "Default", "Meaning"});
-        for (Setting setting = {0}; settings_next(&setting);)
-            if (setting.section == (SectionKind)section)
-                add_field(page, setting.field);
-    }
+    for (const Topic *topic = topics; topic->name; topic++)
+        write_topic(page, topic);
 }
 
 static void write_changes(Page *page) {

@@ -252,7 +252,7 @@ static void judge_targets(Gathering *gathering, Oddities *findings) {
 
 static void note_findings(const Oddities *findings, Notes *notes) {
     if (findings->misreadings)
-        notes_add(notes, "Times that a counter read low and then went on, which are left out: %s.",
+        notes_add(notes, "Readings left out because a counter dipped and then recovered: %s.",
                   number_count((double)findings->misreadings).chars);
     if (findings->partial_restarts)
         notes_add(notes,
@@ -260,10 +260,10 @@ static void note_findings(const Oddities *findings, Notes *notes) {
                   "server's series, without sum().",
                   number_count((double)findings->partial_restarts).chars);
     if (findings->late_servers)
-        notes_add(notes,
-                  "Servers first seen part of the way through, with counts from before, which are "
-                  "left out: %s.",
-                  number_count((double)findings->late_servers).chars);
+        notes_add(
+            notes,
+            "Servers that first appear partway through, whose earlier counts are left out: %s.",
+            number_count((double)findings->late_servers).chars);
 }
 
 bool counters_finish(Gathering *gathering) {

@@ -53,10 +53,12 @@ void power_doubts(const PowerLog *log, const PowerMeasure *total, Notes *notes) 
         notes_add(notes, "%s gap%s in the readings, of up to %s for one device; %s",
                   number_count((double)total->gaps).chars, total->gaps == 1 ? "" : "s",
                   SHOW(total->gap_s, UNIT_SECONDS),
-                  total->uses_counter ? "the counter covers any between two of its readings"
-                                      : "a straight line bridges any between two readings");
+                  total->uses_counter
+                      ? "the energy counter covers those that lie between two of its readings"
+                      : "those that lie between two readings are filled with a straight line");
     if (total->resets)
         notes_add(notes,
-                  "the energy counter is reset %s time%s; power, or else the mean, bridges each",
+                  "the energy counter is reset %s time%s; the readings of power, or else the mean "
+                  "power, fill each gap",
                   number_count((double)total->resets).chars, total->resets == 1 ? "" : "s");
 }

@@ -59,7 +59,7 @@ static void describe_trouble(const Curve *curve, int here, int best, Text *text)
         text_add(text, "Press %s: the fleet does better at %s.", here > best ? "←" : "→",
                  knob_text(curve->knob, curve->notches.values[best]).chars);
     else
-        text_add(text, "No %s mends that; press ↓ to try another knob.",
+        text_add(text, "No %s fixes that; press ↓ to try another knob.",
                  knob_infos[curve->knob].name);
 }
 

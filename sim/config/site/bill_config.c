@@ -11,16 +11,16 @@ static const char *const column_setting_names[] = {"price_column", "carbon_colum
 static const char *const defer_names[] = {"none", "cheap", "clean", NULL};
 
 const Field bill_fields[] = {
-    FIELD_PATH(BillConfig, "price", source[GRID_PRICE],
-               .help = "Of a kWh: a number, one with its unit such as 120 EUR/MWh, hourly(A B "
-                       "...), or a time-series file"),
+    FIELD_PATH(BillConfig, "price", source[GRID_PRICE], .topic = "cost",
+               .help = "The price of a kWh: a number, one with a unit such as 120 EUR/MWh, "
+                       "hourly(A B ...), or a time-series file"),
     FIELD_PATH(BillConfig, "carbon_intensity", source[GRID_CARBON],
                .help = "Grams of CO2 for a kWh: a number, hourly(A B ...), or a time-series file"),
     FIELD_TEXT(BillConfig, "price_column", column[GRID_PRICE], .unset_means = "the day-ahead price",
-               .help = "The name, or a part of it, of the file's column of prices"),
+               .help = "The column of the price file to read, by its name or a part of it"),
     FIELD_TEXT(BillConfig, "carbon_column", column[GRID_CARBON],
                .unset_means = "the life-cycle or the actual intensity",
-               .help = "The same for intensities, such as direct or forecast"),
+               .help = "The column of the carbon file to read, such as direct or forecast"),
     FIELD_TEXT(BillConfig, "grid_start", start_text,
                .unset_means = "the trace's date, or else the series' start",
                .help = "When the run starts: a date and time, a time of day in UTC, or a time into "
@@ -28,36 +28,36 @@ const Field bill_fields[] = {
     FIELD_BOOL(BillConfig, "grid_repeat", repeats, .fallback = "false",
                .help = "Repeat a series before its start and after its end"),
     FIELD_CHOICE(BillConfig, "grid_decimal_mark", decimal_mark, decimal_mark_names,
-                 .fallback = "auto", .help = "Settles a number such as 1,234 in a series"),
+                 .fallback = "auto", .help = "How to read 1,234 in a price or carbon file"),
     FIELD_CHOICE(BillConfig, "grid_date_order", date_order, date_order_names, .fallback = "auto",
-                 .help = "Settles a date such as 01/02/2024 in a series"),
+                 .help = "How to read 01/02/2024 in a price or carbon file"),
     FIELD_NUMBER(BillConfig, "capacity_price", capacity_price, UNIT_NONE, 0, 1e12,
-                 .help =
-                     "Of a provisioned kW for a month: each row's budget, or else its nameplate"),
+                 .help = "The monthly price of each kW that is provisioned: the rows' budgets, or "
+                         "else their nameplate"),
     {0},
 };
 
 const Field gpu_price_fields[] = {
-    FIELD_NUMBER(
-        PoolConfig, "gpu_price", gpu_price, UNIT_NONE, 0, 1e12,
-        .help = "To buy one GPU with its share of the node; spread evenly over gpu_life_years"),
+    FIELD_NUMBER(PoolConfig, "gpu_price", gpu_price, UNIT_NONE, 0, 1e12, .topic = "cost",
+                 .help = "The price of buying one GPU, with its share of the node"),
     FIELD_NUMBER(PoolConfig, "gpu_life_years", gpu_life_years, UNIT_NONE, 0.01, 100,
-                 .help = "Over which gpu_price is written off"),
+                 .help = "The years over which gpu_price is written off"),
     FIELD_NUMBER(PoolConfig, "gpu_hourly_price", gpu_hourly_price, UNIT_NONE, 0, 1e12,
-                 .help = "Of one GPU for an hour, busy or not, in place of gpu_price"),
+                 .help = "The rent of one GPU for an hour, busy or not, in place of gpu_price"),
     {0},
 };
 
 const Field deferral_fields[] = {
-    FIELD_CHOICE(DeferralConfig, "defer_to", to, defer_names, .fallback = "none",
+    FIELD_CHOICE(DeferralConfig, "defer_to", to, defer_names, .fallback = "none", .topic = "cost",
                  .help = "Hold requests back for hours of a lower price or carbon intensity"),
-    FIELD_NUMBER(DeferralConfig, "defer_deadline", deadline_s, UNIT_SECONDS, 1e-3, LONGEST_RUN_S,
-                 .help = "From a deferrable request's arrival to its last token"),
+    FIELD_NUMBER(
+        DeferralConfig, "defer_deadline", deadline_s, UNIT_SECONDS, 1e-3, LONGEST_RUN_S,
+        .help = "The longest that a deferred request may take, from its arrival to its last token"),
     FIELD_AMOUNT(DeferralConfig, "defer_margin", margin, UNIT_SECONDS, 0, LONGEST_RUN_S,
                  .fallback = "10%",
-                 .help = "The end of the deadline that is kept for serving the request"),
+                 .help = "Release a request at least this long before its deadline"),
     FIELD_NUMBER(DeferralConfig, "defer_share", share, UNIT_FRACTION, 0.001, 1, .fallback = "25%",
-                 .help = "Releases spread over the best part of the time allowed; a smaller part "
+                 .help = "Release requests in this best share of the time allowed; a smaller share "
                          "saves more and needs more GPUs"),
     {0},
 };

@@ -7,20 +7,22 @@
 // The defaults are an H100's, as Yang, Adamek and Armour measured it (arXiv 2312.02741).
 const Field sensor_fields[] = {
     FIELD_NUMBER(SensorConfig, "sensor_interval", interval_s, UNIT_SECONDS, 1e-3, 86400,
-                 .unset_means = "no sensor",
+                 .unset_means = "no sensor", .topic = "sensor",
                  .help = "Also report what nvidia-smi would show if it were polled this often"),
     FIELD_NUMBER(SensorConfig, "sensor_offset", offset_s, UNIT_SECONDS, 0, 86400, .fallback = "0",
-                 .help = "From the opening of the metrics' window to the first poll"),
+                 .help = "The delay of the first poll"),
     FIELD_NUMBER(SensorConfig, "sensor_period", period_s, UNIT_SECONDS, 1e-2, 10,
-                 .fallback = "100ms", .help = "Between the sensor's updates; an A100's is 101ms"),
+                 .fallback = "100ms",
+                 .help = "The time between the sensor's updates; an A100's is 101ms"),
     FIELD_NUMBER(SensorConfig, "sensor_window", window_s, UNIT_SECONDS, 1e-3, 10,
                  .fallback = "25ms",
-                 .help = "The end of each period that an instant reading covers"),
-    FIELD_NUMBER(SensorConfig, "sensor_average", average_s, UNIT_SECONDS, 1e-2, 10,
-                 .fallback = "1s",
-                 .help = "What an averaged reading covers, to the nearest period"),
+                 .help = "An instant reading is the mean over this last part of each period"),
+    FIELD_NUMBER(
+        SensorConfig, "sensor_average", average_s, UNIT_SECONDS, 1e-2, 10, .fallback = "1s",
+        .help = "An averaged reading is the mean over this time, rounded to whole periods"),
     FIELD_NUMBER(SensorConfig, "sensor_gain", gain, UNIT_FRACTION, 0.5, 1.5, .fallback = "100%",
-                 .help = "Readings over the truth; real cards lie between 95% and 105%"),
+                 .help =
+                     "A reading as a share of the true power; real cards lie between 95% and 105%"),
     {0},
 };
 

@@ -21,7 +21,7 @@ static const Field fields[] = {
                  .help = "Queued plus running requests to aim for, in each replica"),
     FIELD_NUMBER(Settings, "autoscaler_load_cooldown", cooldown_s, UNIT_SECONDS, 0, LONGEST_RUN_S,
                  .fallback = "5min",
-                 .help = "How long fewer replicas must have sufficed before any is stopped"),
+                 .help = "How long the load must stay low before a replica is stopped"),
     FIELD_INTEGER(Settings, "autoscaler_load_min_replicas", least, 1, MOST_REPLICAS,
                   .fallback = "1",
                   .help = "The fewest kept in service; idle_policy = unload can stop these too"),

@@ -8,9 +8,10 @@ typedef struct {
 
 static const Field fields[] = {
     FIELD_AMOUNT(Settings, "governor_phase_prefill_clock", prefill, UNIT_MHZ, 1, 1e5,
-                 .unset_means = "the top clock", .help = "While any prompt token waits"),
+                 .unset_means = "the top clock", .help = "The clock while any prompt waits"),
     FIELD_AMOUNT(Settings, "governor_phase_decode_clock", decode, UNIT_MHZ, 1, 1e5,
-                 .unset_means = "the highest at the lowest voltage", .help = "At all other times"),
+                 .unset_means = "the highest clock that needs only the lowest voltage",
+                 .help = "The clock while no prompt waits"),
     {0},
 };
 
@@ -37,8 +38,8 @@ static bool check(const void *given, const PoolConfig *pool, Notes *notes, Error
 const Policy governor_phase = {
     .kind = POLICY_GOVERNOR,
     .name = "phase",
-    .help = "One clock for prefill and a lower one for decode; a prompt that starts at once runs "
-            "before the change acts",
+    .help = "One clock while prompts wait, and a lower one otherwise. A prompt that starts at once "
+            "still runs at the lower one",
     .fields = fields,
     .check = check,
     .govern = govern,

@@ -29,7 +29,8 @@ typedef struct {
 
 static const Field fields[] = {
     FIELD_NUMBER(Settings, "governor_predictive_margin", margin, UNIT_FRACTION, 0, 0.9,
-                 .fallback = "0.05", .help = "The share of each limit that is kept in hand"),
+                 .fallback = "0.05",
+                 .help = "The share of each latency limit to keep as a safety margin"),
     FIELD_NUMBER(
         Settings, "governor_predictive_sigmas", sigmas, UNIT_NONE, 0, 10, .fallback = "2.5",
         .help = "How long a prompt, and how dense a burst, to allow for, in standard deviations"),

@@ -17,8 +17,8 @@ typedef struct {
 
 static const Field fields[] = {
     FIELD_INTEGER(Settings, "router_prefix_slack", slack, 0, MOST_SEQUENCES, .fallback = "16",
-                  .help = "How many more requests than the least loaded a replica may have, and "
-                          "still be chosen for its cache"),
+                  .help = "Choose the replica that has the prefix only if it holds at most this "
+                          "many more requests than the least loaded"),
     FIELD_NUMBER(
         Settings, "router_prefix_match", least_match, UNIT_FRACTION, 0, 1, .fallback = "0.25",
         .help = "The share of a prompt that must have been seen before, for its cache to count"),

@@ -3,5 +3,5 @@
 const Policy row_none = {
     .kind = POLICY_ROW,
     .name = "none",
-    .help = "Nothing holds the row down but its breaker",
+    .help = "Nothing limits the row's power",
 };
