@@ -27,6 +27,9 @@ const Field engine_fields[] = {
     EVIDENCE_FIELDS(Engine),
     FIELD_NUMBER(Engine, "age", age_years, UNIT_NONE, 0, 10, .fallback = "0",
                  .help = "Years from this release to the one that the coefficients describe"),
+    FIELD_BOOL(Engine, "pads_experts", pads_experts, .fallback = "true",
+               .help = "Whether it computes padded_rows and foreign_rows for whole experts in "
+                       "block-scaled FP8"),
 #define LOG(key, member, unit, least, most, spread, sharing, ...)                                  \
     FIELD_NUMBER(Engine, key, member, unit, least, most, __VA_ARGS__),
 #define LINEAR LOG

@@ -16,6 +16,7 @@ typedef struct {
     char version[NAME_SIZE], family[NAME_SIZE];
     EngineFlags flags;
     double age_years;
+    bool pads_experts;
     Evidence evidence;
     Doubts doubts;
 

@@ -21,9 +21,7 @@ HOST("used_expert_time", used_expert_s, 0.01, 1,
 #define FACTOR(key, spread, text)                                                                  \
 LOG(#key, key, UNIT_NONE, 0, 100, spread, SHARED_IN_PART, .fallback = "1", .help = (text))
 FACTOR(small_kernel_factor, 0.25, "On the time of the card's small kernels")
-FACTOR(collective_factor, 0.3, "On the latency of its all-reduces")
 FACTOR(exchange_factor, 0.7, "On the time to send tokens to other ranks' experts")
-FACTOR(attention_factor, 0.15, "On the time of attention")
 FACTOR(quantized_factor, 0.1, "On the time of dense matrices in 8 or 4 bits")
 FACTOR(expert_read_factor, 0.15, "On the time to read routed experts")
 FACTOR(expert_math_factor, 0.3, "On the time to multiply them")
@@ -38,7 +36,7 @@ LINEAR("dispatch_repeat", dispatch_repeat, UNIT_NONE, 0, 1, 0.3, SHARED_IN_PART,
 LINEAR(#key, key, UNIT_NONE, 0, 3, 0.3, SHARED_BY_FAMILY, .fallback = "0", .help = (text))
 AGEING(host_ageing, "Host times are e to this power longer for each year of a release's age")
 AGEING(kernel_ageing, "The same for small kernels and all-reduces")
-AGEING(expert_ageing, "The same for routed experts")
+AGEING(expert_ageing, "The same for routed experts and recurrent layers")
 #undef AGEING
 
 LOG("kv_copies", kv_copies, UNIT_NONE, 0, 100, 0.7, SHARED_BY_FAMILY, .fallback = "0",

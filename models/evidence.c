@@ -21,31 +21,30 @@ const Field error_case_fields[] = {
 };
 
 // Assumed: about that of the measured cases that scatter most, on cards and engines that have many.
-static const double unmeasured_scatter = 0.2;
-// Assumed: a case that nobody measured scatters this much more than its neighbours.
-static const double neighbour_factor = 1.1;
+static const double unmeasured_scatter = 0.22;
+// Assumed: under an engine that nobody measured, a kind of model scatters this much more.
+static const double other_engine_factor = 1.5;
 
-// 2 for the case itself, 1 for another of its kind, else 0.
-static int likeness(const ErrorCase *each, ModelKind kind, const char *engine) {
-    return each->kind != kind ? 0 : 1 + text_same_name(each->engine, engine);
-}
-
+// Over the cases of this kind, and of this engine unless it is NULL. NaN if there are none.
 static double pooled_scatter(const ErrorCase *cases, size_t count, ModelKind kind,
                              const char *engine, bool of_energy) {
-    for (int wanted = 2; wanted >= 0; wanted--) {
-        double rows = 0, squares = 0;
-        for (const ErrorCase *each = cases; each < cases + count; each++) {
-            const double scatter =
-                of_energy ? each->misfit.energy_scatter : each->misfit.time_scatter;
-            if (likeness(each, kind, engine) == wanted && !isnan(scatter)) {
-                rows += (double)each->rows;
-                squares += (double)each->rows * scatter * scatter;
-            }
-        }
-        if (rows > 0)
-            return sqrt(squares / rows) * pow(neighbour_factor, 2 - wanted);
+    double rows = 0, squares = 0;
+    for (const ErrorCase *each = cases; each < cases + count; each++) {
+        const double scatter = of_energy ? each->misfit.energy_scatter : each->misfit.time_scatter;
+        if (each->kind != kind || (engine && !text_same_name(each->engine, engine)) ||
+            isnan(scatter))
+            continue;
+        rows += (double)each->rows;
+        squares += (double)each->rows * scatter * scatter;
     }
-    return unmeasured_scatter;
+    return rows > 0 ? sqrt(squares / rows) : NAN;
+}
+
+static double best_scatter(const ErrorCase *cases, size_t count, ModelKind kind, const char *engine,
+                           bool of_energy) {
+    const double own = pooled_scatter(cases, count, kind, engine, of_energy);
+    const double others = pooled_scatter(cases, count, kind, NULL, of_energy);
+    return !isnan(own) ? own : !isnan(others) ? other_engine_factor * others : unmeasured_scatter;
 }
 
 Misfit cases_scatter(const ErrorCase *cases, size_t count, ModelKind kind, const char *engine) {
@@ -53,8 +52,8 @@ Misfit cases_scatter(const ErrorCase *cases, size_t count, ModelKind kind, const
                     NAN,
                     NAN,
                     NAN,
-                    pooled_scatter(cases, count, kind, engine, false),
-                    pooled_scatter(cases, count, kind, engine, true)};
+                    best_scatter(cases, count, kind, engine, false),
+                    best_scatter(cases, count, kind, engine, true)};
 }
 
 bool words_include(const char *words, const char *word) {

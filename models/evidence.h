@@ -112,7 +112,7 @@ typedef struct {
         MISFIT_FIELDS(Struct, EVIDENCE_PREFIX, evidence.misfit)
 
 // The scatter to expect of this kind of model under this engine, from a card's cases: that case's
-// own, else that of the cases of the same kind, else that of all. Where they have none it is wide.
+// own, or else that of the same kind under other engines, widened. Without either it is wide.
 Misfit cases_scatter(const ErrorCase *cases, size_t count, ModelKind kind, const char *engine);
 
 // Whether a list between spaces has this word. Letter case is free, and the word may hold spaces,

@@ -29,7 +29,7 @@ LOG("weight_knee", weight_knee, UNIT_NONE, 0.05, 2, 0.3, SHARED_IN_PART, .fallba
     .help = "The share of the top clock below which reading weights slows")
 LOG("kv_knee", kv_knee, UNIT_NONE, 0.05, 2, 0.25, SHARED_BY_FAMILY, .fallback = "0.6",
     .help = "The share of the top clock below which reading the KV cache slows")
-LOG("matmul_efficiency", matmul_efficiency, UNIT_NONE, 0.05, 1, 0.15, SHARED_BY_FAMILY,
+LOG("matmul_efficiency", matmul_efficiency, UNIT_NONE, 0.05, 1, 0.1, SHARED_BY_FAMILY,
     .fallback = "0.8", .help = "The share of the arithmetic rate reached on dense matrices")
 LOG("attention_efficiency", attention_efficiency, UNIT_NONE, 0.05, 1, 0.3, SHARED_BY_FAMILY,
     .fallback = "0.55", .help = "The share of the arithmetic rate reached in attention")
@@ -39,13 +39,13 @@ LOG("overlap_loss", overlap_loss, UNIT_NONE, 0, 2.4, 0.4, SHARED_BY_FAMILY, .fal
     .help = "Reading and arithmetic together take the longer of the two at 0, and the root of their squares at 1")
 LOG("layer_time", layer_s, UNIT_SECONDS, 0, 1e-3, 0.4, SHARED_BY_FAMILY, .fallback = "40us",
     .help = "The time of a layer's small kernels at the top clock")
-LOG("qk_norm_time", qk_norm_s, UNIT_SECONDS, 0, 1e-3, 0.5, SHARED_BY_ALL, .fallback = "10us",
+LOG("qk_norm_time", qk_norm_s, UNIT_SECONDS, 0, 1e-3, 0.4, SHARED_BY_FAMILY, .fallback = "10us",
     .help = "Their further time in a model that normalises queries and keys")
-LOG("latent_layer_time", latent_layer_s, UNIT_SECONDS, 0, 1e-3, 0.7, SHARED_BY_FAMILY,
+LOG("latent_layer_time", latent_layer_s, UNIT_SECONDS, 0, 1e-3, 0.5, SHARED_BY_FAMILY,
     .fallback = "0", .help = "Their further time in a layer of latent attention")
-LOG("indexer_layer_time", indexer_layer_s, UNIT_SECONDS, 0, 1e-3, 0.7, SHARED_BY_FAMILY,
+LOG("indexer_layer_time", indexer_layer_s, UNIT_SECONDS, 0, 1e-3, 0.5, SHARED_BY_FAMILY,
     .fallback = "0", .help = "Their further time in a layer that picks which tokens to attend to")
-LOG("recurrent_layer_time", recurrent_layer_s, UNIT_SECONDS, 0, 1e-3, 0.7, SHARED_BY_FAMILY,
+LOG("recurrent_layer_time", recurrent_layer_s, UNIT_SECONDS, 0, 1e-3, 0.5, SHARED_BY_FAMILY,
     .fallback = "0", .help = "Their further time in a recurrent layer")
 LOG("quantize_time", quantize_s, UNIT_SECONDS, 0, 1e-3, 0.7, SHARED_BY_FAMILY, .fallback = "0",
     .help = "Their further time in a layer that converts its activations to 8 or 4 bits")
@@ -62,6 +62,8 @@ LOG("all_reduce_time", all_reduce_s, UNIT_SECONDS, 0, 1e-3, 0.5, SHARED_BY_FAMIL
     .fallback = "5us", .help = "An all-reduce's latency, for each doubling of the cards")
 LOG("link_efficiency", link_efficiency, UNIT_NONE, 0.05, 1, 0.3, SHARED_BY_FAMILY,
     .fallback = "0.6", .help = "The share of the link's bandwidth that an all-reduce reaches")
+LOG("kernel_maturing", kernel_maturing, UNIT_NONE, 0, 10, 0.5, SHARED_BY_FAMILY, .fallback = "1",
+    .help = "The factor on an engine's ageing of kernels: those for new cards improve fastest")
 LOG("host_slowdown", host_slowdown, UNIT_NONE, 0.1, 10, 0.3, SHARED_BY_FAMILY, .fallback = "1",
     .help = "The factor on an engine's host times in this card's node")
 
@@ -81,8 +83,10 @@ LOG("expert_popularity", expert_popularity, UNIT_NONE, 0, 5, 0.5, SHARED_BY_ALL,
     .help = "How much the experts' shares of the tokens vary, over their mean")
 LOG("expert_tile", expert_tile, UNIT_NONE, 0, 4096, 0.7, SHARED_BY_FAMILY, .fallback = "0",
     .help = "The width of an expert, or of its slice on one card, at which its kernels run at half speed")
-LOG("padded_rows", padded_rows, UNIT_NONE, 0, 1e3, 0.5, SHARED_BY_FAMILY, .fallback = "0",
-    .help = "Empty rows computed for each unused expert of a block-scaled FP8 model")
+LOG("padded_rows", padded_rows, UNIT_NONE, 0, 1e3, 0.3, SHARED_BY_FAMILY, .fallback = "0",
+    .help = "Empty rows computed for each unused expert by an engine that pads them")
+LOG("foreign_rows", foreign_rows, UNIT_NONE, 0, 2, 0.3, SHARED_BY_ALL, .fallback = "0",
+    .help = "The share of the rows for other cards' experts that it computes too")
 
 #define KERNELS(format, read, math, energy)                                                   \
 LOG(#format "_read_speed", format##_read_speed, UNIT_NONE, 0.1, 3, 0.15, SHARED_BY_FAMILY,      \
@@ -105,7 +109,9 @@ LOG("busy_power", busy_w, UNIT_WATTS, 0, 1e3, 0.7, SHARED_IN_PART, .fallback = "
 LOG("work_power", work_w, UNIT_WATTS, 0, 1e4, 0.4, SHARED_IN_PART, .required = true,
     .help = "What large kernels add at the top clock, beside their bytes and operations")
 LOG("wait_power", wait_w, UNIT_WATTS, 0, 1e4, 0.4, SHARED_IN_PART, .required = true,
-    .help = "What small kernels and all-reduces add at the top clock")
+    .help = "What small kernels add at the top clock")
+LOG("link_power_share", link_power_share, UNIT_NONE, 0, 10, 0.5, SHARED_BY_FAMILY, .fallback = "1",
+    .help = "What a card adds while it waits for other cards, over wait_power")
 LOG("byte_pj", byte_pj, UNIT_NONE, 5, 1e3, 0.2, SHARED_IN_PART, .fallback = "90",
     .help = "Picojoules to move a byte of memory")
 LINEAR("byte_core_share", byte_core_share, UNIT_NONE, 0, 1, 0.15, SHARED_BY_FAMILY,
@@ -114,6 +120,8 @@ LOG("flop_pj", flop_pj, UNIT_NONE, 0.02, 10, 0.25, SHARED_IN_PART, .fallback = "
     .help = "Picojoules for a BF16 operation")
 LOG("stream_energy", stream_energy, UNIT_NONE, 0.1, 5, 0.4, SHARED_BY_FAMILY, .fallback = "1",
     .help = "Energy for a byte of activations or logits, over byte_pj")
+LOG("cache_energy", cache_energy, UNIT_NONE, 0.1, 5, 0.25, SHARED_BY_FAMILY, .fallback = "1",
+    .help = "Energy for a byte of the KV cache or of a recurrent state, over byte_pj")
 LOG("padded_row_energy", padded_row_energy, UNIT_NONE, 0.1, 5, 0.4, SHARED_BY_FAMILY,
     .fallback = "1.5", .help = "Energy for an empty row, over the arithmetic of a real one")
 // clang-format on

@@ -171,6 +171,8 @@ static void read_experts(HfConfig *config, Llm *llm) {
     if (experts <= 1)
         return;
     llm->experts = experts;
+    llm->has_sigmoid_routing =
+        text_equal(json_member_text(config->shape, "scoring_func"), "sigmoid");
     llm->expert_hidden = hf_optional(config, KEYS("moe_latent_size"));
     llm->experts_per_token = hf_needed(config, KEYS("num_experts_per_tok", "experts_per_token",
                                                     "top_k_experts", "moe_k", "moe_topk"));

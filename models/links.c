@@ -32,18 +32,17 @@ static double hops(const Gpu *gpu, double cards) {
     return log2(near) + network_latency_factor * log2(cards / near);
 }
 
-static double collective_factor(const Engine *engine) {
-    return engine->collective_factor * engine_aged(engine, engine->kernel_ageing);
-}
-
 // A ring within each node, and then one between the nodes on each card's share of the bytes.
 Exchange link_all_reduce(const Deployment *deployment) {
     const Gpu *gpu = &deployment->gpu;
+    const Engine *engine = &deployment->engine;
     const double cards = (double)deployment->tensor_parallel_size;
     const double near = fmin(cards, near_cards(gpu)), nodes = cards / near;
     const double byte_s = 2 * (near - 1) / near * link_byte_s(gpu, near) +
                           2 * (nodes - 1) / nodes / near * network_byte_s(gpu);
-    return (Exchange){gpu->all_reduce_s * collective_factor(&deployment->engine) * hops(gpu, cards),
+    return (Exchange){gpu->all_reduce_s *
+                          engine_aged(engine, gpu->kernel_maturing * engine->kernel_ageing) *
+                          hops(gpu, cards),
                       token_bytes(deployment) * byte_s};
 }
 

@@ -80,6 +80,9 @@ const Field llm_fields[] = {
     FIELD_NUMBER(Llm, "int4_bits", int4_bits, UNIT_NONE, 4, 24, .unset_means = "4.16",
                  .help = "Bits for an int4 weight with its scales: 4.5 for symmetric groups of 32"),
     FIELD_BOOL(
+        Llm, "sigmoid_routing", has_sigmoid_routing, .fallback = "false",
+        .help = "Whether its experts are chosen by sigmoid scores (scoring_func in config.json)"),
+    FIELD_BOOL(
         Llm, "fp8_blocks", has_fp8_blocks, .fallback = "false",
         .help =
             "Whether its FP8 checkpoint is scaled by blocks (weight_block_size in config.json)"),

@@ -49,6 +49,8 @@ typedef struct {
     // A mixture of experts, where experts is above 0.
     int64_t experts, experts_per_token, expert_ffn, expert_hidden, shared_ffn, moe_layers;
 
+    bool has_sigmoid_routing;
+
     WeightFormat format; // that the checkpoint is stored in: the default quantization
     Precision precisions[WEIGHT_FORMAT_COUNT]; // of its usual checkpoint in each format
     double fp8_bits, int4_bits;                // for a weight and its scales; NaN for the usual

@@ -48,7 +48,8 @@ static void price_context(const StepModel *model, const Gpu *gpu, const ContextC
     const double read_s = costs->cache_bytes * model->cache_byte_s;
     *seconds = overlap(model, read_s * read_slowdown(slowdown, gpu->kv_knee),
                        costs->decode_flops * model->attention_flop_s * slowdown);
-    *joules = (terms->work_w + model->busy_w) * *seconds + costs->cache_bytes * terms->byte_j +
+    *joules = (terms->work_w + model->busy_w) * *seconds +
+              costs->cache_bytes * model->cache_energy * terms->byte_j +
               costs->decode_flops * model->flop_j * terms->voltage_squared;
     terms->context_s.fixed += *seconds;
     terms->context_j.fixed += *joules;
@@ -63,7 +64,8 @@ ClockTerms step_clock_terms(const StepModel *model, const Gpu *gpu, double mhz) 
         .gap_slowdown = 1 + gpu->layer_clock_share * (slowdown - 1),
         .voltage_squared = squared,
         .work_w = gpu->work_w * squared / slowdown,
-        .wait_w = gpu->wait_w * squared / slowdown,
+        .small_w = gpu->wait_w * squared / slowdown,
+        .wait_w = gpu->wait_w * gpu->link_power_share * squared / slowdown,
         .byte_j = 1e-12 * gpu->byte_pj * (1 - gpu->byte_core_share * (1 - squared)),
     };
     price_context(model, gpu, &model->whole, &terms, &terms.context_s.per_token,
@@ -81,14 +83,15 @@ static void add_experts(const StepModel *model, double tokens, StepWork *work) {
     work->flops += model->experts.flops * tokens;
     work->expert_read_s = model->experts.read_s * used;
     work->expert_math_s = model->experts.math_s * tokens;
-    work->other_math_s += model->padding.math_s * missed;
+    work->other_math_s += model->padding.math_s * missed + model->foreign.math_s * tokens;
     work->imbalance = used > 0 ? model->read_imbalance * sqrt(missed / used) : 0;
-    work->gap_s += model->exchange_s * tokens + model->math_imbalance * work->expert_math_s;
+    work->link_s += model->exchange_s * tokens + model->math_imbalance * work->expert_math_s;
     work->stream_s += model->dispatch_bytes * tokens * model->stream_byte_s;
     work->host_s += model->experts_host_s * used;
     work->moved_bytes +=
         model->experts.energy_bytes * used + model->dispatch_bytes * tokens * model->stream_energy;
-    work->math_j += model->experts.math_j * tokens + model->padding.math_j * missed;
+    work->math_j += model->experts.math_j * tokens + model->padding.math_j * missed +
+                    model->foreign.math_j * tokens;
 }
 
 static void add_recurrence(const StepModel *model, double tokens, double sequences,
@@ -98,7 +101,7 @@ static void add_recurrence(const StepModel *model, double tokens, double sequenc
     work->other_math_s += flops * model->recurrent_flop_s;
     work->math_j += flops * model->flop_j;
     work->stream_s += model->state_s * sequences;
-    work->moved_bytes += model->state_bytes * sequences;
+    work->moved_bytes += model->state_bytes * model->cache_energy * sequences;
 }
 
 void step_work(const StepModel *model, const StepShape *shape, StepWork *work) {
@@ -119,7 +122,8 @@ void step_work(const StepModel *model, const StepShape *shape, StepWork *work) {
         .dense_math_s = model->dense.math_s * tokens + model->head.math_s * sampled,
         .other_math_s = attention_flops * model->attention_flop_s,
         .stream_s = stream_bytes * model->stream_byte_s,
-        .gap_s = model->gap_s + model->token_gap_s * tokens,
+        .kernels_s = model->kernels_s,
+        .link_s = model->link_s + model->token_link_s * tokens,
         .host_s = model->host_s + model->sequence_host_s * sequences +
                   model->prompt_host_s * prompts + (shape->prompts ? model->launch_host_s : 0),
         .sync_s = model->sync_s + model->sequence_sync_s * sequences,
@@ -151,13 +155,15 @@ void step_cost_with(const StepModel *model, const StepWork *work, const ClockTer
                                                      : 0;
     const double work_s = overlap(model, work->dense_read_s * read, work->dense_math_s * math) +
                           experts_s + work->other_math_s * math + work->stream_s * read;
-    const double wait_s = work->gap_s * terms->gap_slowdown + experts_s * work->imbalance;
+    const double small_s = work->kernels_s * terms->gap_slowdown;
+    const double wait_s = work->link_s * terms->gap_slowdown + experts_s * work->imbalance;
     const double context_s = work->fixed_context * terms->context_s.fixed;
-    const double time_s = host_overlap(work_s + wait_s + context_s, work->host_s) + work->sync_s;
+    const double time_s =
+        host_overlap(work_s + small_s + wait_s + context_s, work->host_s) + work->sync_s;
     const double active_j =
-        terms->work_w * work_s + terms->wait_w * wait_s + model->busy_w * (time_s - context_s) +
-        terms->byte_j * work->moved_bytes + terms->voltage_squared * work->math_j +
-        work->fixed_context * terms->context_j.fixed;
+        terms->work_w * work_s + terms->small_w * small_s + terms->wait_w * wait_s +
+        model->busy_w * (time_s - context_s) + terms->byte_j * work->moved_bytes +
+        terms->voltage_squared * work->math_j + work->fixed_context * terms->context_j.fixed;
     cost->time_s = stretched(time_s, &terms->context_s, stretch);
     cost->active_j = stretched(active_j, &terms->context_j, stretch);
 }

@@ -40,7 +40,7 @@ typedef struct StepModel StepModel;
 typedef struct {
     double weight_bytes, flops; // flops: of the matrices and of the prompt chunks' attention
     double dense_read_s, dense_math_s, expert_read_s, expert_math_s; // at the top clock
-    double other_math_s, stream_s, gap_s, imbalance, host_s, sync_s;
+    double other_math_s, stream_s, kernels_s, link_s, imbalance, host_s, sync_s;
     double fixed_context;       // attention's fixed cost, as tokens of context
     double moved_bytes, math_j; // the bytes weighted by their energy
     double stretch;
@@ -57,7 +57,8 @@ void step_cost(const StepModel *model, const StepWork *work, int32_t clock, Step
 // What depends on the clock alone.
 typedef struct {
     double math_slowdown, read_slowdown, gap_slowdown; // against the top clock
-    double voltage_squared, work_w, wait_w, byte_j;
+    double voltage_squared, byte_j;
+    double work_w, small_w, wait_w; // in large kernels, in small ones, and waiting for other cards
     // For tokens of context. `fixed` is for one that lies within every edge.
     Affine context_s, context_j;
 } ClockTerms;

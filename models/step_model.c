@@ -54,8 +54,19 @@ static void add_matrices(Matrices *sum, const Gpu *gpu, PartWeights weights, Wei
     sum->math_j += bf16_flops * 1e-12 * gpu->flop_pj;
 }
 
+static Efficiencies dense_efficiencies(const Deployment *deployment, WeightFormat format) {
+    const Gpu *gpu = &deployment->gpu;
+    const double speed = format == FORMAT_NONE ? 1 : 1 / deployment->engine.quantized_factor;
+    return (Efficiencies){gpu->weight_efficiency * speed, gpu->matmul_efficiency * speed};
+}
+
 static bool keeps_experts_whole(const Deployment *deployment) {
     return deployment->is_expert_parallel || deployment->gpu.keeps_experts_whole;
+}
+
+static double expert_age_factor(const Deployment *deployment) {
+    const Engine *engine = &deployment->engine;
+    return engine_aged(engine, deployment->gpu.kernel_maturing * engine->expert_ageing);
 }
 
 // An expert that is sliced across cards leaves each a narrow matrix, which runs less well.
@@ -65,33 +76,45 @@ static Efficiencies expert_efficiencies(const Deployment *deployment) {
     const double slices =
         keeps_experts_whole(deployment) ? 1 : (double)deployment_expert_cards(deployment);
     const double width = fmax((double)deployment->llm.expert_ffn / slices, 1);
-    const double slower =
-        engine_aged(engine, engine->expert_ageing) * (1 + gpu->expert_tile / width);
+    const double slower = expert_age_factor(deployment) * (1 + gpu->expert_tile / width);
     return (Efficiencies){gpu->expert_read_efficiency / (slower * engine->expert_read_factor),
                           gpu->expert_efficiency / (slower * engine->expert_math_factor)};
 }
 
 static void set_matrices(StepModel *model, const Deployment *deployment, const LayerCosts *costs) {
     const Gpu *gpu = &deployment->gpu;
-    const Efficiencies plain = {gpu->weight_efficiency, gpu->matmul_efficiency};
-    const double slower = deployment->engine.quantized_factor;
-    const Efficiencies quantized = {plain.read / slower, plain.math / slower};
+    const Efficiencies plain = dense_efficiencies(deployment, FORMAT_NONE);
     const Efficiencies routed = expert_efficiencies(deployment);
     for (int i = 0; i < WEIGHT_FORMAT_COUNT; i++) {
         const WeightFormat format = (WeightFormat)i;
         for (int part = 0; part < PART_EXPERTS; part++)
             add_matrices(&model->dense, gpu, costs->weights[part][format], format,
-                         format == FORMAT_NONE ? plain : quantized);
+                         dense_efficiencies(deployment, format));
         add_matrices(&model->experts, gpu, costs->weights[PART_EXPERTS][format], format, routed);
     }
     add_matrices(&model->head, gpu, costs->weights[PART_SMALL][FORMAT_NONE], FORMAT_NONE, plain);
     add_matrices(&model->head, gpu, costs->weights[PART_HEAD][FORMAT_NONE], FORMAT_NONE, plain);
-    if (deployment->llm.has_fp8_blocks && keeps_experts_whole(deployment)) {
-        const double rows = costs->weights[PART_EXPERTS][FORMAT_FP8].stored * gpu->padded_rows;
-        add_matrices(&model->padding, gpu, (PartWeights){rows, rows, rows}, FORMAT_FP8, plain);
-        model->padding.math_j *= gpu->padded_row_energy;
-    }
     model->overlap_loss = gpu->overlap_loss;
+}
+
+// Some releases size the rows of whole FP8 experts for the worst case, and compute them all: a
+// block of empty rows for each expert, and a row for every token's every expert on any card. A card
+// with FP4 arithmetic has another kernel for experts that are routed by sigmoid scores.
+static void set_padding(StepModel *model, const Deployment *deployment, const LayerCosts *costs) {
+    const Gpu *gpu = &deployment->gpu;
+    const Llm *llm = &deployment->llm;
+    if (!deployment->engine.pads_experts || !llm->has_fp8_blocks ||
+        !keeps_experts_whole(deployment) || (llm->has_sigmoid_routing && gpu->nvfp4_speedup > 1))
+        return;
+    const PartWeights experts = costs->weights[PART_EXPERTS][FORMAT_FP8];
+    const Efficiencies plain = dense_efficiencies(deployment, FORMAT_NONE);
+    const double empty = experts.stored * gpu->padded_rows;
+    const double foreign =
+        experts.multiplied * gpu->foreign_rows * (double)(deployment_expert_cards(deployment) - 1);
+    add_matrices(&model->padding, gpu, (PartWeights){empty, empty, empty}, FORMAT_FP8, plain);
+    add_matrices(&model->foreign, gpu, (PartWeights){foreign, foreign, foreign}, FORMAT_FP8, plain);
+    model->padding.math_j *= gpu->padded_row_energy;
+    model->foreign.math_j *= gpu->padded_row_energy;
 }
 
 // The busiest of N cards lies about sqrt(2 ln N) standard deviations above the mean.
@@ -130,10 +153,9 @@ static void set_attention(StepModel *model, const Deployment *deployment, const 
         model->edges[edge] = as_run(costs->edges[edge], passes, deployment->drafts);
     model->sequence_context = gpu->sequence_tokens / passes;
     model->score_bytes = engine->score_bytes;
-    model->cache_byte_s = 1 / (gpu->bandwidth_bytes_per_s *
-                               fmin(1, gpu->kv_efficiency * speed / engine->attention_factor));
-    model->attention_flop_s =
-        1 / (gpu_peak_flops(gpu) * fmin(1, gpu->attention_efficiency / engine->attention_factor));
+    model->cache_byte_s = 1 / (gpu->bandwidth_bytes_per_s * fmin(1, gpu->kv_efficiency * speed));
+    model->attention_flop_s = 1 / (gpu_peak_flops(gpu) * gpu->attention_efficiency);
+    model->cache_energy = gpu->cache_energy;
     model->flop_j = 1e-12 * gpu->flop_pj;
 }
 
@@ -141,10 +163,12 @@ static void set_attention(StepModel *model, const Deployment *deployment, const 
 static void set_recurrence(StepModel *model, const Deployment *deployment,
                            const LayerCosts *costs) {
     const Gpu *gpu = &deployment->gpu;
+    const double slower = expert_age_factor(deployment);
     model->state_bytes = costs->cache.state_bytes * (2 + deployment->drafts);
-    model->state_s = model->state_bytes / (gpu->bandwidth_bytes_per_s * gpu->state_efficiency);
+    model->state_s =
+        slower * model->state_bytes / (gpu->bandwidth_bytes_per_s * gpu->state_efficiency);
     model->recurrent_flops = costs->recurrent_flops;
-    model->recurrent_flop_s = 1 / (gpu_peak_flops(gpu) * gpu->scan_efficiency);
+    model->recurrent_flop_s = slower / (gpu_peak_flops(gpu) * gpu->scan_efficiency);
 }
 
 static double sampling_factor(const Deployment *deployment) {
@@ -192,10 +216,11 @@ static void set_gaps(StepModel *model, const Deployment *deployment, const Layer
         quantizing_layers(deployment, costs) * gpu->quantize_s;
     const Exchange all_reduce = link_all_reduce(deployment), experts = link_to_experts(deployment),
                    stage = link_to_next_stage(deployment);
-    model->gap_s =
-        kernels_s * engine->small_kernel_factor * engine_aged(engine, engine->kernel_ageing) +
+    model->kernels_s = kernels_s * engine->small_kernel_factor *
+                       engine_aged(engine, gpu->kernel_maturing * engine->kernel_ageing);
+    model->link_s =
         2 * layers->all * all_reduce.fixed_s + layers->experts * experts.fixed_s + stage.fixed_s;
-    model->token_gap_s = 2 * layers->all * all_reduce.token_s + stage.token_s;
+    model->token_link_s = 2 * layers->all * all_reduce.token_s + stage.token_s;
     model->exchange_s = layers->experts * experts.token_s;
 }
 
@@ -224,6 +249,7 @@ StepModel *step_model_build(const Deployment *deployment, int32_t clocks) {
     StepModel *model = memory_new(1, sizeof(StepModel) + (size_t)clocks * sizeof(ClockTerms));
     const LayerCosts costs = deployment_layer_costs(deployment);
     set_matrices(model, deployment, &costs);
+    set_padding(model, deployment, &costs);
     set_routing(model, deployment, &costs.layers);
     set_attention(model, deployment, &costs);
     set_recurrence(model, deployment, &costs);

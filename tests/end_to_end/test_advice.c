@@ -28,7 +28,7 @@ Test(advice, clipping_or_shedding_is_no_saving) {
     static const char *const cheats[][2] = {
         {"max_model_len=256,1000,131072", "max_model_len"},
         {"max_model_len=256,131072 --max-model-len 256", "max_model_len"},
-        {"max_queue_length=0,1000 --max-num-seqs 8", "max_queue_length"},
+        {"max_queue_length=0,1000 --max-num-seqs 7", "max_queue_length"},
         {"queue_timeout=1ms,1h --max-num-seqs 8", "queue_timeout"}};
     for (size_t i = 0; i < COUNT_OF(cheats); i++) {
         const char *tune =

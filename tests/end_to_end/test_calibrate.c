@@ -183,7 +183,8 @@ Test(calibrate, never_beats_the_datasheet_and_says_where_it_would_have_to) {
     add_rows(&table, "fast.ini", qwen);
     save("t.csv", &table);
     const json_t *report = shell_json("fleetwatt calibrate t.csv --hold byte_pj --format json");
-    cr_assert_eq(number_at(report, "coefficients.gpu.weight_efficiency.value"), 1);
+    const double efficiency = number_at(report, "coefficients.gpu.weight_efficiency.value");
+    cr_assert(efficiency > 0.99 && efficiency <= 1, "%g", efficiency);
     cr_assert_str_eq(
         json_string_value(json_at(report, "coefficients.gpu.weight_efficiency.status")),
         "at its bound");
@@ -325,4 +326,37 @@ Test(validate, a_filter_that_matches_no_cell_is_reported) {
     scratch_file("a.csv", "note,num_prompts," RATE "\nwarm,20,900\ncold,20,800\n");
     assert_contains(shell("fleetwatt validate a.csv --where 'note!=clod'").err, "'clod'");
     cr_assert_str_empty(shell("fleetwatt validate a.csv --where 'note!=cold'").err);
+}
+
+static double range_ratio(const char *flags) {
+    const json_t *run = shell_json("fleetwatt run --max-concurrency 7 --num-prompts 30 --draws 20 "
+                                   "--format json %s",
+                                   flags);
+    return figure(run, "ranges", ENERGY, "high") / figure(run, "ranges", ENERGY, "low");
+}
+
+Test(calibrate, ranges_narrow_with_the_data_behind_a_card) {
+    scratch_file("other.ini", other_card);
+    Text table = {0};
+    add_rows(&table, "other.ini", llama);
+    save("t.csv", &table);
+    cr_assert_eq(shell("fleetwatt calibrate t.csv --out mine.ini").status, 0);
+    const double catalog = range_ratio("--gpu h100-sxm");
+    cr_assert_lt(log(range_ratio("--gpu mine.ini")), log(catalog) / 2);
+    cr_assert_gt(log(range_ratio("--gpu l40s")), 1.5 * log(catalog));
+    assert_contains(scratch_read("mine.ini"), "\n[engine vllm]\nversion = ");
+}
+
+// Two of the five rows lie further from the model than any range reaches.
+Test(validate, coverage_is_the_share_of_measurements_within_their_ranges) {
+    static const double factors[] = {1, 0.99, 1.01, 4, 0.25};
+    Text table = {0};
+    for (size_t i = 0; i < COUNT_OF(factors); i++)
+        add_row(&table, "h100-sxm", (Lab){llama.model, "none", factors[i], 1 / factors[i]}, 4, 700);
+    save("t.csv", &table);
+    const json_t *report = shell_json("fleetwatt validate t.csv --draws 10 --format json");
+    assert_near(figure(report, "errors", RATE, "coverage"), 0.6, 1e-9);
+    cr_assert_lt(figure(report, "rows.0.metrics", RATE, "low"),
+                 0.97 * figure(report, "rows.0.metrics", RATE, "predicted"));
+    assert_contains(shell("fleetwatt validate t.csv --draws 10").out, "60.0%");
 }

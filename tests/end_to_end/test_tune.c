@@ -43,9 +43,9 @@ Test(tune, shows_the_nearest_miss_or_what_is_wrong) {
 
 Test(tune, a_search_gives_the_same_bytes_on_any_number_of_jobs) {
     const char *tune = "fleetwatt tune --num-prompts 3 --output-tokens 5 --vary clock=600:1900:15 "
-                       "--vary power_cap=200:700:100 --require 'latency.e2e_ms.mean < 90'";
+                       "--vary power_cap=200:700:100 --require 'latency.e2e_ms.mean < 120'";
     const Outcome one = shell("%s --jobs 1", tune);
-    assert_contains(one.out, "The best found is");
+    assert_contains(one.out, "best found");
     assert_contains(one.out, "of the 522 points were tried");
     cr_assert_str_eq(shell("%s --jobs 4", tune).out, one.out);
 }

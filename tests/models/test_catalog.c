@@ -148,3 +148,14 @@ Test(catalog, only_a_schema_1_file_that_sets_coefficients_keeps_the_catalog_of_i
         cr_assert_str_eq(pair.engine.version, today.engine.version);
     }
 }
+
+// Otherwise each fit would start from the last one's answer, and no two would agree.
+Test(catalog, no_prior_rests_on_a_fitted_card) {
+    static const Doubts none;
+    for (const EmbeddedFile *file = NULL; (file = embedded_next(CATALOG_GPUS, file));) {
+        char name[NAME_SIZE];
+        snprintf(name, sizeof name, CATALOG_PRIORS "/%s", file->name);
+        const Pair prior = pair_of(name, "vllm", NULL);
+        cr_assert_arr_eq(&prior.gpu.doubts, &none, sizeof none, "%s", name);
+    }
+}

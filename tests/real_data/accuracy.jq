@@ -42,6 +42,8 @@ def error_table:
   errors("A100 PCIe clock locks"; table("a100-pcie-clocks"); ["latency.itl_ms.p50", "power.decode.mean_w"]; "4 / 10"),
   errors("H100 clock locks, shape only"; table("h100-sxm-clocks"); ["power.gpu.mean_w"]; "6 / 12"),
   errors("Matrix products under clock locks"; table("kernel-clocks"); ["latency.itl_ms.p50"]; "-"),
+  errors("A100 PCIe prompts under clock locks"; table("a100-prompt-clocks"); ["time.duration_s"]; "-"),
+  (("gpt-oss-120b", "llama-3.1-8b") as $model | errors("H200 \($model), never fitted"; table("h200-sxm-latency") and .model == $model; [tpot]; "-")),
   errors("Eager request windows"; table("eager-request-windows"); [energy]; "15 / 35"),
   (("h100-sxm", "a100-sxm") as $card | errors("Replay, \($card)"; table("replays") and .gpu == $card; ["energy.gpu.j", tpot]; "12")),
   (("rtx-4090", "rtx-pro-6000") as $card | errors("Replay, \($card)"; table("replays") and .gpu == $card; [tpot]; "12"));

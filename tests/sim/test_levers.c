@@ -105,11 +105,11 @@ Test(quantisation, fp8_saves_energy_and_frees_cache) {
 }
 
 Test(governors, a_clock_change_waits_for_its_delay) {
-    const char *format = "[pool]\ngovernor=phase\ngovernor_phase_prefill_clock=1500\ngovernor_"
+    const char *format = "[pool]\ngovernor=phase\ngovernor_phase_prefill_clock=1200\ngovernor_"
                          "phase_decode_clock=900\ngovernor_delay=%s";
     const Recording *at_once = record("0,10,2\n9,2000,100", format, "0"),
                     *late = record("0,10,2\n9,2000,100", format, "50ms");
-    assert_near(metric(at_once, "clock.prefill.mean_mhz"), 1500, 1e-9);
+    assert_near(metric(at_once, "clock.prefill.mean_mhz"), 1200, 1e-9);
     assert_near(metric(at_once, "clock.decode.mean_mhz"), 900, 1e-9);
     cr_assert_gt(late->records[1].first_token, at_once->records[1].first_token);
 }

@@ -14,7 +14,7 @@ enum { DRAWS = 20 };
 
 // How far a whole lab lies from others that run the same thing, as a logarithm. A case's own labs
 // show only part of it, since the fit leans toward them. Assumed: about a sensor's tolerance.
-static const double lab_scatter = 0.05;
+static const double lab_scatter = 0.06;
 
 bool judgement_begin(Judgement *judgement, const Fit *fit, Error *error) {
     const Measurements *set = fit->set;

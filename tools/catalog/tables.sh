@@ -18,10 +18,17 @@ with_column() {
     awk -v name="$1" -v value="$2" '{ print (NR == 1 ? name : value) "," $0 }'
 }
 
-for name in mlenergy-serving mlenergy-hybrid mlenergy-parallel brunetta-serving brunetta-mi300x \
-    blis-serving inferencex-latency inferencex-energy inferencex-amd caps-h100-sxm; do
+for name in brunetta-serving brunetta-mi300x blis-serving inferencex-energy; do
     table level 1 $name <"$from/$name.csv"
 done
+# These hold many set-ups with few rows each, so their rows share fewer errors than most tables' do.
+for name in mlenergy-serving inferencex-latency inferencex-amd; do
+    table level 2 $name <"$from/$name.csv"
+done
+# Each of these is all that we have of its mechanism on vLLM.
+for name in mlenergy-hybrid mlenergy-parallel; do table level 4 $name <"$from/$name.csv"; done
+# The only sweep of the cap under a serving engine, and each row is a mean of several runs.
+table level 3 caps-h100-sxm <"$from/caps-h100-sxm.csv"
 with_column note_lab energyAwareBenchmarking <"$from/a100-pcie-clocks.csv" | table level 1 a100-pcie-clocks
 with_column note_lab "eager windows" <"$from/eager-request-windows.csv" | table level 1 eager-request-windows
 awk -F, '{ print (NR == 1 ? "note_lab" : $3 ~ /^rtx/ ? "LLMServingSim" : "PowerTrace-Sim") "," $0 }' \
@@ -51,3 +58,12 @@ awk -F, -v to="$to" '
                 size[2] "\nvocab=" size[3] >(to "/" model)
       print $1 "," $2 ",bare.ini,greedy," model "," size[1] "," size[1] ",1,4," $5 "," $6 "," $8 / 1000 "," $7 }
 ' "$from/raw-kernel-clocks.csv" | table level 0.5 kernel-clocks
+
+# A step of 256 or 512 tokens on the A100, at locks that no cap overrides. It is taken as one prompt,
+# less the time of its long contexts, which the same table gives at each clock.
+awk -F, 'NR == 1 { print "note_lab,note_curve,gpu,model,num_prompts,input_tokens,output_tokens,clock,time.duration_s" }
+    $1 != "a100-pcie" || $8 > 1100 || $8 % 120 != 0 { next }
+    $5 == 64 { context_ms[$8] += $7 > 2048 ? $9 : -$9 }
+    $5 + $6 == 256 || $5 + $6 == 512 {
+        print "BEAM," $5 + $6 "," $1 ",models/" $2 ".json,1," $5 + $6 ",1," $8 "," ($9 - context_ms[$8]) / 1000 }
+' "$from/raw-a100-steps.csv" | table level 1 a100-prompt-clocks

@@ -5,10 +5,11 @@
 #define UNKNOWN(member, most, spread)                                                              \
     COEFFICIENT(Lab, false, #member, member, UNIT_NONE, 0, most, spread, SHARED_BY_NONE, .help = "")
 
-// Sensors are good to 5% (arXiv 2312.02741). The other spreads, and the usual values, are assumed.
+// The spreads and the usual values are assumed. The spreads are narrower than labs really differ,
+// since a lab's many rows would otherwise pull the whole of any misfit into its own unknowns.
 const Coefficient lab_coefficients[] = {
-    UNKNOWN(sensor_gain, 2, 0.025),
-    UNKNOWN(host_slowdown, 10, 0.1),
+    UNKNOWN(sensor_gain, 2, 0.012),
+    UNKNOWN(host_slowdown, 10, 0.04),
     UNKNOWN(unstated_context_tokens, 1e4, 1),
     UNKNOWN(client_delay_s, 1, 1),
     {.spread = 0},

@@ -109,6 +109,30 @@ Test(fit, a_card_without_rows_follows_its_family_more_than_a_stranger_does) {
     measurements_free(&set);
 }
 
+// Two labs ran the same loads, and the second's sensor reads 4% more.
+Test(fit, finds_each_labs_own_gain_and_leaves_it_out_of_the_finished_card) {
+    Text table = {0};
+    text_add(&table, "note_lab,max_concurrency,num_prompts,power.gpu.mean_w\n");
+    for (int row = 0; row < 16; row++)
+        text_add(&table, "%s,4,8,%g\n", row % 2 ? "high" : "low", row % 2 ? 468.0 : 450.0);
+    Measurements set = table_of(table.chars);
+    const Gpu prior = card_named("h100-sxm");
+    Fit fit = {.set = &set, .unknowns = unknowns_of_card(&prior, &set)};
+    double predicted[16];
+    Error error;
+    cr_assert(fit_run(&fit, &error) &&
+              forecast_run(&(Forecast){&set, NULL, &fit.best, .predicted = predicted}, &error));
+    Lab labs[2];
+    for (size_t row = 0; row < 2; row++)
+        values_apply(FIT_LAB, &fit.best.values[fit.unknowns.rows[row].of[FIT_LAB]], &labs[row]);
+    assert_near(labs[1].sensor_gain / labs[0].sensor_gain, 1.04, 0.01);
+    cr_assert_eq(predicted[0], predicted[1]);
+    assert_near(predicted[0], 459, 0.005);
+    fit_free(&fit);
+    measurements_free(&set);
+    text_free(&table);
+}
+
 static void find_misses(const Surrogate *surrogate, const Measurements *set,
                         const FitCandidate *candidate, double *misses) {
     for (size_t row = 0; row < set->row_count; row++) {
