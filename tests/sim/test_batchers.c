@@ -87,16 +87,22 @@ Test(cap_governor, keeps_the_slo_over_a_cycle_and_saves_energy) {
 
 // The guide's comparison.
 Test(cap_governor, is_near_the_best_fixed_cap_which_the_guides_script_beats) {
-    const char *script = scratch_file(
-        "follow.lua",
-        "function govern(replica)\n"
-        "return { cap_w = math.min(250 + 4 * replica.requests, replica.max_cap_w) } end");
+    const char *script =
+        scratch_file("follow.lua", "parameters = { each_w = 6 }\n"
+                                   "function govern(replica)\n"
+                                   "local cap_w = 250 + parameters.each_w * replica.requests\n"
+                                   "return { cap_w = math.min(cap_w, replica.max_cap_w) } end");
     const Recording *scripted = day(keep(text_format("policy_script=%s", script))), *fixed = NULL;
     for (int watts = 250; !fixed || metric(fixed, "slo.attainment") < 0.99; watts += 25)
         fixed = day(keep(text_format("power_cap=%d", watts)));
     cr_assert_geq(metric(scripted, "slo.attainment"), 0.99);
     cr_assert_lt(metric(scripted, "energy.gpu.j"), metric(fixed, "energy.gpu.j"));
     cr_assert_lt(metric(day("governor=cap"), "energy.gpu.j"), 1.1 * metric(fixed, "energy.gpu.j"));
+    const Recording *clocked = day("governor=slo");
+    cr_assert_geq(metric(clocked, "slo.attainment"), 0.99);
+    cr_assert_lt(metric(clocked, "energy.gpu.j"), metric(scripted, "energy.gpu.j"));
+    const Recording *untuned = day(keep(text_format("policy_script=%s\nscript_each_w=4", script)));
+    cr_assert_lt(metric(untuned, "slo.attainment"), 0.99);
 }
 
 Test(cap_governor, moves_the_cap_and_never_the_clock) {
