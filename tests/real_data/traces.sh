@@ -58,9 +58,8 @@ Qwen--Qwen3-32B qwen3-32b
 deepseek-ai--DeepSeek-V3 deepseek-v3 --tensor-parallel-size 8
 openai--gpt-oss-120b gpt-oss-120b
 llama-4-scout-17b-16e-instruct-fp8-dynamic llama-4-scout --quantization fp8
+nvidia--Nemotron-H-56B-Base-8K nemotron-h-56b
 MODELS
-nemotron=$samples/hf_config/nvidia--Nemotron-H-56B-Base-8K.json
-[[ $(./fleetwatt run --model "$nemotron" 2>&1) == *Mamba* ]] || fail "Nemotron-H is not refused"
 
 echo "traces: $traces traces and $configs model configs checked, $failures failed"
 [ "$failures" = 0 ] && [ "$traces" -gt 0 ]
