@@ -1,5 +1,5 @@
 #!/bin/sh
-# Walks part of the way down the U in a private tmux, and saves the screen as SVG.
+# Walks down the U in a private tmux, and saves the screen as SVG.
 # Usage: capture_live.sh FLEETWATT SCREEN_TO_SVG PICTURE
 set -eu
 columns=120 lines=40

@@ -4,6 +4,7 @@ set -euo pipefail
 
 # The anchors that GitHub gives a page's headings.
 anchors_of() {
+    # shellcheck disable=SC2016 # the backquotes are Markdown's
     sed -n '/^```/,/^```/d; s/^#\+ //p' "$1" | tr 'A-Z ' 'a-z-' | tr -cd 'a-z0-9_\n-'
 }
 
