@@ -146,6 +146,20 @@ const char *path_base_name(const char *path) {
     return slash ? slash + 1 : path;
 }
 
+const char *key_last_part(const char *key) {
+    const char *dot = strrchr(key, '.');
+    return dot ? dot + 1 : key;
+}
+
+static int compare_texts(const void *a, const void *b) {
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+void texts_sort(char **texts, size_t count) {
+    if (count)
+        qsort(texts, count, sizeof *texts, compare_texts);
+}
+
 char *text_trim(char *text) {
     while (isspace((unsigned char)*text))
         text++;
@@ -187,4 +201,8 @@ uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t count) {
     for (size_t i = 0; i < count; i++)
         hash = (hash ^ ((const unsigned char *)bytes)[i]) * UINT64_C(0x100000001b3);
     return hash;
+}
+
+uint64_t hash_text(uint64_t hash, const char *text) {
+    return hash_bytes(hash, text, strlen(text) + 1);
 }

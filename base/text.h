@@ -47,6 +47,10 @@ bool text_ends_with(const char *text, const char *end);
 bool text_mentions(const char *text, const char *word);
 // What follows a path's last slash.
 const char *path_base_name(const char *path);
+// What follows a key's last dot.
+const char *key_last_part(const char *key);
+// Sorts strings by their bytes.
+void texts_sort(char **texts, size_t count);
 // Cuts white space from both ends, in place.
 char *text_trim(char *text);
 // Steps over the first character of UTF-8 text, and gives its code.
@@ -58,3 +62,5 @@ size_t text_width(const char *text);
 #define HASH_START UINT64_C(0xcbf29ce484222325)
 // FNV-1a. Chain calls by passing the last result as `hash`.
 uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t count);
+// The same of a string with its terminator, so that chained strings cannot run together.
+uint64_t hash_text(uint64_t hash, const char *text);

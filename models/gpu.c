@@ -11,7 +11,7 @@
 #define BASIS(member, text)                                                                        \
     FIELD_CHOICE(Gpu, #member, member, basis_names, .fallback = "datasheet", .help = (text))
 
-const char *const vendor_names[] = {"nvidia", "amd", NULL};
+static const char *const vendor_names[] = {"nvidia", "amd", NULL};
 
 const Field gpu_fields[] = {
     FIELD_TEXT(Gpu, "name", name, .unset_means = "the file's name", .help = "The name in reports"),

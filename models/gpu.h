@@ -7,7 +7,6 @@
 enum { MOST_CLOCKS = 256 };
 
 typedef enum { VENDOR_NVIDIA, VENDOR_AMD } Vendor;
-extern const char *const vendor_names[];
 
 typedef struct {
     char name[NAME_SIZE];

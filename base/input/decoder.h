@@ -8,8 +8,6 @@
 
 typedef struct Decoder Decoder;
 
-enum { DECODER_LEAST_ROOM = 64 };
-
 // Reads `file` from its start with pread, and does not close it.
 Decoder *decoder_new(int file);
 void decoder_free(Decoder *decoder);

@@ -29,13 +29,6 @@ bool helm_is_values(const Node *root) {
     return node_at(root, "servingEngineSpec") || node_at(root, "image command");
 }
 
-static void add_at(const Reader *reader, Entries *entries, const char *name, const char *value,
-                   const Node *node) {
-    char *place = place_text(reader->path, node->line);
-    entries_add(entries, name, value, place);
-    free(place);
-}
-
 static void note_unread_keys(const Reader *reader, const Node *config) {
     FOR_CHILDREN(each, config) {
         const char *key = each->key ? each->key->text : "";
@@ -61,12 +54,12 @@ static void take_switches(const Reader *reader, const Node *model, Entries *flag
     if (chunks)
         launch_take(reader, flags, "enable-chunked-prefill", chunks);
     if (config && config->count)
-        add_at(reader, flags, "enable-prefix-caching", caches ? caches->text : "false",
-               caches ? caches : config);
+        launch_add(reader, flags, "enable-prefix-caching", caches ? caches->text : "false",
+                   caches ? caches : config);
     if (node_is_true(node_at(model, "enableLoRA")))
-        add_at(reader, flags, "enable-lora", NULL, model);
+        launch_add(reader, flags, "enable-lora", NULL, model);
     if (node_is_true(node_at(model, "enableTool")))
-        add_at(reader, flags, "enable-auto-tool-choice", NULL, model);
+        launch_add(reader, flags, "enable-auto-tool-choice", NULL, model);
 }
 
 static void take_lmcache(const Reader *reader, const Node *cache, Entries *flags) {
@@ -75,7 +68,7 @@ static void take_lmcache(const Reader *reader, const Node *cache, Entries *flags
     char *transfer =
         text_format("{\"kv_connector\":\"LMCacheConnectorV1\",\"kv_role\":\"%.20s\"}",
                     node_at(cache, "kvRole") ? node_text_at(cache, "kvRole") : "kv_both");
-    add_at(reader, flags, "kv-transfer-config", transfer, cache);
+    launch_add(reader, flags, "kv-transfer-config", transfer, cache);
     free(transfer);
     const Node *size = node_at(cache, "cpuOffloadingBufferSize");
     if (size && strtod(size->text, NULL) > 0 && !node_is_true(node_at(cache, "enablePD")))
@@ -85,8 +78,8 @@ static void take_lmcache(const Reader *reader, const Node *cache, Entries *flags
 static void take_image(const Reader *reader, Launch *launch, const Node *holder) {
     char *image =
         text_format("%s:%s", node_text_at(holder, "repository"), node_text_at(holder, "tag"));
-    add_at(reader, &launch->facts, FACT_IMAGE, image,
-           node_at(holder, "tag") ? node_at(holder, "tag") : holder);
+    launch_add(reader, &launch->facts, FACT_IMAGE, image,
+               node_at(holder, "tag") ? node_at(holder, "tag") : holder);
     free(image);
 }
 
@@ -95,9 +88,9 @@ static void take_router(const Reader *reader, Launch *launch, const Node *root) 
     if (!routing)
         entries_add(&launch->facts, "router", "round-robin", "the chart's default");
     else if (name_matches("roundrobin disaggregated_prefill*", routing->text))
-        add_at(reader, &launch->facts, "router", "round-robin", routing);
+        launch_add(reader, &launch->facts, "router", "round-robin", routing);
     else if (name_matches("session prefixaware kvaware", routing->text))
-        add_at(reader, &launch->facts, "router", "prefix", routing);
+        launch_add(reader, &launch->facts, "router", "prefix", routing);
     else
         notes_add(&reader->service->notes, "%s:%d: the routing '%.40s' is not modelled; set router",
                   reader->path, routing->line, routing->text);
@@ -106,7 +99,7 @@ static void take_router(const Reader *reader, Launch *launch, const Node *root) 
 // Under Ray, replicaCount counts the workers beside one head, and together they are one server.
 static void take_facts(const Reader *reader, Launch *launch, const Node *root, const Node *model) {
     const Node *ray = node_at(model, "raySpec");
-    add_at(reader, &launch->facts, "engine", "vllm", model);
+    launch_add(reader, &launch->facts, "engine", "vllm", model);
     take_image(reader, launch, model);
     kubernetes_take_card(reader, launch, model);
     if (!ray || node_is_false(node_at(ray, "enabled"))) {
@@ -115,7 +108,7 @@ static void take_facts(const Reader *reader, Launch *launch, const Node *root, c
     }
     take_router(reader, launch, root);
     if (text_equal(node_text_at(model, "vllmConfig v0"), "1"))
-        add_at(reader, &launch->variables, "VLLM_USE_V1", "0", node_at(model, "vllmConfig v0"));
+        launch_add(reader, &launch->variables, "VLLM_USE_V1", "0", node_at(model, "vllmConfig v0"));
 }
 
 static bool read_model(const Reader *reader, const Node *root, const Node *model) {

@@ -180,8 +180,8 @@ void launch_free(Launch *launch) {
     entries_free(&launch->facts);
 }
 
-static void add_at(const Reader *reader, Entries *entries, const char *name, const char *value,
-                   const Node *node) {
+void launch_add(const Reader *reader, Entries *entries, const char *name, const char *value,
+                const Node *node) {
     char *place = place_text(reader->path, node->line);
     entries_add(entries, name, value, place);
     free(place);
@@ -189,7 +189,7 @@ static void add_at(const Reader *reader, Entries *entries, const char *name, con
 
 void launch_take(const Reader *reader, Entries *entries, const char *name, const Node *node) {
     if (!node_is_null(node) && node->kind == NODE_SCALAR)
-        add_at(reader, entries, name, node->text, node);
+        launch_add(reader, entries, name, node->text, node);
 }
 
 static bool take_expanded(const Reader *reader, const Launch *launch, const char *name,
@@ -197,7 +197,7 @@ static bool take_expanded(const Reader *reader, const Launch *launch, const char
     char *value = variables_expand(node->text, syntax, &launch->variables);
     const bool fits = entries->count < MOST_VARIABLES &&
                       strlen(value) <= strlen(node->text) + LONGEST_VALUE_BYTES;
-    add_at(reader, entries, name, value, node);
+    launch_add(reader, entries, name, value, node);
     free(value);
     return fits || FAIL(reader->error,
                         "%s:%d: over %d arguments or variables, or one that expands by over %d "

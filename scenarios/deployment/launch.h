@@ -27,6 +27,9 @@ bool launch_script(const Reader *reader, Launch *launch, const char *script, int
 bool launch_container(const Reader *reader, Launch *launch, const Entries *entry_point,
                       const Entries *arguments);
 void launch_free(Launch *launch);
+// Adds a value to a list, as given at the node's line.
+void launch_add(const Reader *reader, Entries *entries, const char *name, const char *value,
+                const Node *node);
 // Adds a scalar to a list, unless it is absent.
 void launch_take(const Reader *reader, Entries *entries, const char *name, const Node *node);
 // Adds a list's items as words, with their variables expanded.

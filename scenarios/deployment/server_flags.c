@@ -56,10 +56,6 @@ static bool spells_a_setting(const Entry *flag) {
     return does;
 }
 
-static int by_text(const void *a, const void *b) {
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 void server_flags_unmodelled(const char *flags, Notes *unmodelled) {
     Kept kept = kept_parse(DIALECT_VLLM, flags);
     FOR_ENTRIES(each, &kept.variables)
@@ -72,8 +68,7 @@ void server_flags_unmodelled(const char *flags, Notes *unmodelled) {
             notes_add(unmodelled, "%s", text_chars(&words));
         text_free(&words);
     }
-    if (unmodelled->count)
-        qsort(unmodelled->items, unmodelled->count, sizeof *unmodelled->items, by_text);
+    texts_sort(unmodelled->items, unmodelled->count);
     kept_free(&kept);
 }
 

@@ -16,7 +16,7 @@ typedef struct {
 
 // What the site adds to a run's results, beyond its metrics.
 typedef struct {
-    size_t row_count, peak_row;
+    size_t row_count;
     Timeline *timeline;
     Timeline *watched;          // second by second; NULL without a budget or heat
     struct Rates *rates;        // NULL without a price or an intensity

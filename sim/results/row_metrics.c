@@ -156,8 +156,7 @@ void row_metrics_add(const Recorder *recorder, Results *results) {
     // A run shorter than one window has only its mean.
     of[METRIC_ROW_PEAK_W] = GREATER(site->peak_w[top], of[METRIC_ROW_MEAN_W]);
     of[METRIC_ROW_NAMEPLATE_W] = site->rows.rows[top].nameplate_w;
-    results->site =
-        (SiteResults){.row_count = site->rows.count, .peak_row = top, .timeline = site->timeline};
+    results->site = (SiteResults){.row_count = site->rows.count, .timeline = site->timeline};
     site->timeline = NULL;
     of[METRIC_MEAN_PUE] = pue_meter_mean(&site->pue, &site->fleet->config->site);
     if (site->watch)

@@ -37,11 +37,6 @@ static void find_builds(const json_t *before, const json_t *now, Causes *causes)
         notes_add(&causes->program, "another catalog of cards and models");
 }
 
-static const char *name_in(const char *key) {
-    const char *dot = strrchr(key, '.');
-    return dot ? dot + 1 : key;
-}
-
 // A value that neither side gives follows from one that they do give, or is a default.
 static void find_settings(const json_t *before, const json_t *now, Causes *causes,
                           Notes *defaults) {
@@ -52,10 +47,10 @@ static void find_settings(const json_t *before, const json_t *now, Causes *cause
         settings_diff(old, new, &keys);
     for (size_t i = 0; i < keys.count; i++) {
         const char *key = keys.items[i];
-        if (text_equal(name_in(key), SERVER_FLAGS))
+        if (text_equal(key_last_part(key), SERVER_FLAGS))
             continue;
         char *from = setting_shown(old, key), *to = setting_shown(new, key);
-        if (record_gives(before, name_in(key)) || record_gives(now, name_in(key)))
+        if (record_gives(before, key_last_part(key)) || record_gives(now, key_last_part(key)))
             notes_add(&causes->settings, "%s from %s to %s", key, from, to);
         else if (json_object_get(old, key))
             notes_add(defaults, "another default for %s (%s; now %s)", key, from, to);
@@ -88,7 +83,7 @@ static void find_files(const json_t *before, const json_t *now, Causes *causes) 
     const json_t *hash = NULL;
     json_object_foreach(files, key, hash) {
         const char *name = find_edited(before, now, "files", key);
-        if (name && fields_find(pool_fields, name_in(key)))
+        if (name && fields_find(pool_fields, key_last_part(key)))
             notes_add(&causes->scripts, "%s", name);
         else if (name)
             note_edited_input(causes, name);
@@ -97,7 +92,7 @@ static void find_files(const json_t *before, const json_t *now, Causes *causes) 
 
 // An engine's values also follow its version, and the card that it is paired with.
 static bool follows_a_setting(const char *key, const Causes *causes) {
-    for (size_t i = 0; text_equal(name_in(key), "engine") && i < causes->settings.count; i++)
+    for (size_t i = 0; text_equal(key_last_part(key), "engine") && i < causes->settings.count; i++)
         if (strstr(causes->settings.items[i], "gpu from ") ||
             strstr(causes->settings.items[i], "engine_version from "))
             return true;

@@ -52,14 +52,11 @@ static void add_data(const Lesson *lesson) {
 
 // Once for each card and engine that the lesson uses.
 static void add_bases(const Experiments *experiments, Document *document) {
-    Document all = {0};
     Notes bases = {0};
     for (size_t i = 0; i < experiments->group_count; i++)
         for (size_t at = 0; at < experiments->groups[i].count && !experiments->groups[i].is_probe;
              at++)
-            document_add_basis(&all, &experiments->groups[i].experiments[at].run->config);
-    for (size_t i = 0; i < all.block_count; i++)
-        notes_add(&bases, "%s", all.blocks[i]->text);
+            notes_add_basis(&bases, &experiments->groups[i].experiments[at].run->config);
     if (bases.count > 1)
         document_add(document, BLOCK_PARAGRAPH, "What each card's figures rest on:")->stands_apart =
             true;
@@ -67,7 +64,6 @@ static void add_bases(const Experiments *experiments, Document *document) {
         document_add(document, BLOCK_PARAGRAPH, "%s", bases.items[i])->stands_apart =
             bases.count == 1;
     notes_free(&bases);
-    document_free(&all);
 }
 
 static void add_audit(const Experiments *experiments, Document *document) {

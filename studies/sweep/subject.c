@@ -100,10 +100,6 @@ json_t *subject_describe(const Scenario *scenario, const Grid *grid) {
     return subject;
 }
 
-static void hash_text(uint64_t *hash, const char *text) {
-    *hash = hash_bytes(*hash, text, strlen(text) + 1);
-}
-
 static bool hash_value(const Setting *setting, const SettingValue *value, const Spools *spools,
                        uint64_t *hash, Error *error) {
     if (text_equal(setting->field->name, "trace"))
@@ -111,7 +107,7 @@ static bool hash_value(const Setting *setting, const SettingValue *value, const 
     if (value->path)
         return setting_names_catalog_entry(setting->field) ||
                fingerprint_path(value->text, NULL, hash, error);
-    hash_text(hash, value->text);
+    *hash = hash_text(*hash, value->text);
     return true;
 }
 
@@ -122,10 +118,10 @@ static bool hash_given(const Scenario *scenario, const Grid *grid, uint64_t *sum
         const Assignment *given = &scenario->assignments[i];
         uint64_t hash = HASH_START;
         Setting setting;
-        hash_text(&hash, given->section ? given->section : "");
-        hash_text(&hash, given->key);
+        hash = hash_text(hash, given->section ? given->section : "");
+        hash = hash_text(hash, given->key);
         if (given->kind == SECTION_SCHEDULE) {
-            hash_text(&hash, given->value);
+            hash = hash_text(hash, given->value);
             *sum += hash;
         } else if (is_in_force(scenario, grid, given, &setting)) {
             SettingValue value = setting_value(setting.field, given->value);
@@ -141,9 +137,9 @@ bool subject_fingerprint(const Scenario *scenario, const Grid *grid, uint64_t *h
     *hash = HASH_START;
     bool ok = hash_given(scenario, grid, hash, error);
     for (size_t i = 0; i < scenario->section_count; i++)
-        hash_text(hash, scenario->sections[i].name);
+        *hash = hash_text(*hash, scenario->sections[i].name);
     for (const Variation *each = grid->variations; each != grid->variations + grid->count; each++) {
-        hash_text(hash, each->key);
+        *hash = hash_text(*hash, each->key);
         for (size_t i = 0; ok && i < each->count; i++)
             ok = hash_value(&each->setting, &each->values[i], scenario->spools, hash, error);
     }

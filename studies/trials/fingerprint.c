@@ -63,7 +63,7 @@ bool fingerprint_path(const char *path, const Spools *spools, uint64_t *hash, Er
         return hash_folder(path, hash, error);
     if (exists && S_ISREG(status.st_mode))
         return hash_file(path, NO_SPOOL, hash, error);
-    *hash = hash_bytes(*hash, path, strlen(path) + 1);
+    *hash = hash_text(*hash, path);
     return true;
 }
 

@@ -62,7 +62,9 @@ static bool is_of_workload(const MetricPath *path) {
     return path->part[0] && path->kind == PART_WORKLOAD;
 }
 
-double standards_attainment(const Standards *standards) {
+// What each workload must reach: `attainment`, else the least that a requirement asks of the run,
+// a pool or a priority, else USUAL_ATTAINMENT.
+static double standards_attainment(const Standards *standards) {
     double least = INFINITY;
     for (size_t i = 0; i < standards->count; i++) {
         const Bound *bound = &standards->requirements[i].bound;

@@ -41,9 +41,6 @@ bool flaw_can_be_waived(Flaw flaw);
 bool standards_waive(Standards *standards, const char *names, Error *error);
 // Leaves out a bound of the scenario's that is waived, or whose metric the user has bounded.
 void standards_add(Standards *standards, const Bound *bound, const char *origin);
-// What each workload must reach: `attainment`, else the least that a requirement asks of the run,
-// a pool or a priority, else USUAL_ATTAINMENT.
-double standards_attainment(const Standards *standards);
 void standards_free(Standards *standards);
 
 typedef struct {

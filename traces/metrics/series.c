@@ -95,10 +95,6 @@ static const struct Known *identify(const char *name, const char **engine, const
     return NULL;
 }
 
-static uint64_t hash_text(uint64_t hash, const char *text) {
-    return hash_bytes(hash, text, strlen(text) + 1);
-}
-
 // In any order of the labels. Unmixed, the hashes of gpu="1" and pod="a-1" could cancel.
 static uint64_t hash_labels(const Labels *labels, const char *left_out) {
     uint64_t sum = 0;

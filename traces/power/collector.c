@@ -78,8 +78,8 @@ static char *device_name(const DeviceLabels *labels) {
     return name.length ? text_take(&name) : memory_copy_text("0");
 }
 
-static uint64_t hash_text(uint64_t hash, const char *text) {
-    return hash_bytes(hash, text, strlen(text) + 1) | 1;
+static uint64_t join_key(uint64_t hash, const char *text) {
+    return hash_text(hash, text) | 1;
 }
 
 // A MIG instance's UUID beside its card's index names a part of that card.
@@ -93,12 +93,12 @@ static DeviceLabels by_card(const DeviceLabels *given) {
 }
 
 static Channel *find_channel(Collector *collector, const DeviceLabels *labels) {
-    uint64_t card_key = hash_text(HASH_START, labels->column ? labels->column : "");
+    uint64_t card_key = join_key(HASH_START, labels->column ? labels->column : "");
     for (PowerRole role = ROLE_UUID; role <= ROLE_EXPORTER; role++)
-        card_key = hash_text(card_key, label(labels, role));
-    uint64_t key = hash_text(card_key, label(labels, ROLE_PARTITION));
+        card_key = join_key(card_key, label(labels, role));
+    uint64_t key = join_key(card_key, label(labels, ROLE_PARTITION));
     if (collector->has_runs)
-        key = hash_text(key + (uint64_t)collector->runs * 2, label(labels, ROLE_RUN));
+        key = join_key(key + (uint64_t)collector->runs * 2, label(labels, ROLE_RUN));
     int64_t *number = id_map_at(&collector->by_labels, key);
     if (!*number) {
         Channel *channel = APPEND(collector->channels, collector->count);

@@ -17,16 +17,12 @@ bool trace_folder_reads(const char *name) {
     return false;
 }
 
-static int compare_paths(const void *a, const void *b) {
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 // Frees the names.
 static void note_others(const char *folder, char **names, size_t count, Notes *notes) {
     enum { MOST_LISTED = 3 };
     if (!count)
         return;
-    qsort(names, count, sizeof *names, compare_paths);
+    texts_sort(names, count);
     Text list = {0};
     for (size_t i = 0; i < count; i++) {
         if (i < MOST_LISTED)
@@ -59,7 +55,7 @@ bool trace_folder_list(const char *path, TraceFolder *files, Notes *notes, Error
     if (!files->count)
         return FAIL(error, "%s: the folder has no .json, .jsonl or .csv files; check the path",
                     path);
-    qsort(files->paths, files->count, sizeof *files->paths, compare_paths);
+    texts_sort(files->paths, files->count);
     return true;
 }
 

@@ -25,11 +25,6 @@ static const char other_words[] =
     "image images video id ids logprobs accepted rejected tool tools ephemeral first char chars "
     "bytes cumulative draft parameters params";
 
-static const char *last_key(const char *name) {
-    const char *dot = strrchr(name, '.');
-    return dot ? dot + 1 : name;
-}
-
 static Role direction_of(const char *name) {
     if (column_name_has(name, INPUT_WORDS))
         return ROLE_INPUT;
@@ -40,12 +35,12 @@ static Role direction_of(const char *name) {
 static bool counts_tokens(const char *name) {
     return column_name_has(name, TOKEN_WORDS "n") ||
            strncasecmp(name, "usage", strlen("usage")) == 0 ||
-           column_name_count(name, "usage") > column_name_count(last_key(name), "usage") ||
+           column_name_count(name, "usage") > column_name_count(key_last_part(name), "usage") ||
            column_name_count(name, "eval count") == 2;
 }
 
 static Role count_role(const char *name) {
-    const char *key = last_key(name);
+    const char *key = key_last_part(name);
     if (!counts_tokens(name) || column_name_has(name, other_words) ||
         column_name_has(key, "text miss message messages"))
         return ROLE_COUNT;
@@ -68,7 +63,7 @@ static Role count_role(const char *name) {
 // The shortest name is the plainest, and a call's own usage beats a running total's.
 RoleGuess guess_count_role(const char *name) {
     const int totals_above =
-        column_name_count(name, "total") - column_name_count(last_key(name), "total");
+        column_name_count(name, "total") - column_name_count(key_last_part(name), "total");
     return (RoleGuess){count_role(name), column_name_count(name, NULL) + totals_above};
 }
 
@@ -100,12 +95,12 @@ RoleGuess guess_time_role(const char *name, const char *sample) {
 
 bool guess_is_prompt_text(const char *name, const char *sample) {
     return *sample && isnan(time_bare_number(sample)) &&
-           column_name_has(last_key(name), "text texts input prompt prompts messages") &&
+           column_name_has(key_last_part(name), "text texts input prompt prompts messages") &&
            !column_name_has(name, COUNT_WORDS OUTPUT_WORDS "id length len");
 }
 
 bool names_say_inside(const char *part) {
-    return last_key(part) != part && column_name_has(part, "tokens token") &&
+    return key_last_part(part) != part && column_name_has(part, "tokens token") &&
            column_name_has(part, "details");
 }
 
@@ -115,8 +110,8 @@ bool names_say_apart(const char *part, const char *whole) {
     const bool is_cache_traffic = column_name_has(part, "read write creation") &&
                                   !text_mentions(part, "gen_ai"); // OpenTelemetry's is inside
     return !names_say_inside(part) &&
-           ((is_cache_traffic && column_name_has(last_key(whole), "input")) ||
+           ((is_cache_traffic && column_name_has(key_last_part(whole), "input")) ||
             (column_name_has(part, CACHE_WORDS) &&
-             column_name_has(last_key(whole), "n uncached")) ||
+             column_name_has(key_last_part(whole), "n uncached")) ||
             column_name_has(part, "thoughts"));
 }
