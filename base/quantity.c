@@ -114,7 +114,7 @@ static bool mend_decimal_comma(char *number, Error *error) {
 
 bool quantity_parse(const char *text, Unit unit, double *value, Error *error) {
     char copy[96];
-    if (snprintf(copy, sizeof copy, "%s", text) >= (int)sizeof copy || strpbrk(text, "xX"))
+    if (!memccpy(copy, text, '\0', sizeof copy) || strpbrk(text, "xX"))
         return fail_unreadable(text, unit, error);
     char *number = text_trim(copy), *symbol = NULL;
     if (!mend_decimal_comma(number, error))
@@ -123,7 +123,7 @@ bool quantity_parse(const char *text, Unit unit, double *value, Error *error) {
     if (symbol == number || isnan(bare))
         return fail_unreadable(text, unit, error);
     symbol = text_trim(symbol);
-    const Suffix *suffix = find_suffix(unit, symbol);
+    const Suffix *suffix = *symbol ? find_suffix(unit, symbol) : NULL;
     if (*symbol && !suffix)
         return fail_unreadable(text, unit, error);
     *value = suffix ? bare * suffix->times / suffix->over : bare;

@@ -116,11 +116,11 @@ bool text_equal(const char *a, const char *b) {
 }
 
 static int name_letter(char letter) {
-    return letter == '-' ? '_' : tolower((unsigned char)letter);
+    return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter == '-' ? '_' : letter;
 }
 
 bool text_same_name(const char *a, const char *b) {
-    for (; *a && name_letter(*a) == name_letter(*b); a++)
+    for (; *a && (*a == *b || name_letter(*a) == name_letter(*b)); a++)
         b++;
     return !*a && !*b;
 }
