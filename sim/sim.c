@@ -277,6 +277,13 @@ const Pool *sim_pool(const Sim *sim, size_t index) {
     return &sim->fleet.pools[index];
 }
 
+int64_t sim_requests(const Sim *sim) {
+    int64_t requests = 0;
+    for (size_t i = 0; i < sim->fleet.config->pool_count; i++)
+        requests += sim->fleet.pools[i].requests;
+    return requests;
+}
+
 const Site *sim_site(const Sim *sim) {
     return sim->site;
 }

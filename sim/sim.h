@@ -38,6 +38,8 @@ bool sim_finish(Sim *sim, Results *results, Error *error);
 
 // For sim/view.h, at sim_now.
 const Pool *sim_pool(const Sim *sim, size_t index);
+// Queued plus running, in all pools.
+int64_t sim_requests(const Sim *sim);
 const Site *sim_site(const Sim *sim);
 // The whole fleet's, since time zero.
 Usage sim_usage(const Sim *sim);

@@ -107,7 +107,7 @@ static bool run_draws(const Invocation *invocation, const Scenario *scenario, Re
 static bool report(const Invocation *invocation, const Run *run, const Repeats *draws,
                    const Text *repeat, Error *error) {
     Document document = {0};
-    run_describe_with_draws(run, draws, &document);
+    run_describe(run, draws, &document);
     if (repeat->length) {
         document_add(&document, BLOCK_PARAGRAPH, LIVE_REPEAT_ADVICE);
         document_add(&document, BLOCK_CODE, "%s", text_chars(repeat));

@@ -59,3 +59,13 @@ void chart_free(Chart *chart) {
     free(chart->series);
     free(chart->rules);
 }
+
+static int by_x(const void *first, const void *second) {
+    const Point *a = first, *b = second;
+    return (a->x > b->x) - (a->x < b->x);
+}
+
+void series_sort(Series *series) {
+    if (series->count)
+        qsort(series->points, series->count, sizeof *series->points, by_x);
+}

@@ -58,3 +58,5 @@ void chart_add_rule(Chart *chart, bool is_on_x, double value, const char *label)
 // Labels a time axis in the unit that suits its span, and gives that unit's length in seconds.
 double axis_set_time(Axis *axis, double span_s);
 void chart_free(Chart *chart);
+// Puts the points in order of x.
+void series_sort(Series *series);

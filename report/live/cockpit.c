@@ -42,13 +42,6 @@ void cockpit_free(Cockpit *cockpit) {
     monitor_free(cockpit->monitor);
 }
 
-int64_t cockpit_requests(const Cockpit *cockpit) {
-    int64_t requests = 0;
-    for (size_t i = 0; i < cockpit->config->pool_count; i++)
-        requests += pool_requests(sim_pool(cockpit->sim, i));
-    return requests;
-}
-
 double cockpit_joules(const Cockpit *cockpit, const Usage *usage, Boundary boundary) {
     if (boundary != BOUNDARY_FACILITY)
         return usage->of[boundary == BOUNDARY_GPU ? USAGE_GPU_J : USAGE_NODE_J];
@@ -99,7 +92,7 @@ static SimStatus advance_slice(Cockpit *cockpit, Ticks until) {
 
 // Left alone at speed, an overloaded fleet's queue would fill the memory.
 static void watch_queue(Cockpit *cockpit) {
-    if (cockpit->has_warned_of_queue || cockpit_requests(cockpit) < LONGEST_QUEUE)
+    if (cockpit->has_warned_of_queue || sim_requests(cockpit->sim) < LONGEST_QUEUE)
         return;
     cockpit->is_paused = cockpit->has_warned_of_queue = true;
     error_set(&cockpit->notice, "Paused, since a million requests are waiting. Lower the load "

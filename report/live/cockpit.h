@@ -43,8 +43,6 @@ void cockpit_free(Cockpit *cockpit);
 // Advances by whole milliseconds, so that a change's time can be written exactly. Stops short if
 // that takes more than a frame's worth of real time.
 void cockpit_advance(Cockpit *cockpit, double seconds);
-// Queued plus running requests.
-int64_t cockpit_requests(const Cockpit *cockpit);
 double cockpit_joules(const Cockpit *cockpit, const Usage *usage, Boundary boundary);
 // These are at the chosen boundary, and NaN without tokens. The second is of a point of the curve.
 double cockpit_j_per_token(const Cockpit *cockpit, const Usage *usage);

@@ -48,13 +48,6 @@ static bool should_stop(void *user) {
     return *((ProbeRun *)user)->is_cancelled;
 }
 
-static int64_t in_flight(const ProbeRun *probe) {
-    int64_t requests = 0;
-    for (size_t i = 0; i < probe->config.pool_count; i++)
-        requests += pool_requests(sim_pool(probe->sim, i));
-    return requests;
-}
-
 static int64_t running(const ProbeRun *probe) {
     int64_t requests = 0;
     for (size_t i = 0; i < probe->config.pool_count; i++) {
@@ -75,7 +68,7 @@ static bool is_throttled(const ProbeRun *probe) {
 }
 
 static SimStatus run_stage(ProbeRun *probe, const Stage *stage) {
-    const int64_t in_flight_before = in_flight(probe);
+    const int64_t in_flight_before = sim_requests(probe->sim);
     probe->served = (Served){0};
     probe->was_throttled = false;
     SimStatus status = SIM_RUNNING;
@@ -87,7 +80,7 @@ static SimStatus run_stage(ProbeRun *probe, const Stage *stage) {
             return SIM_FAILED;
         probe->was_throttled |= status == SIM_RUNNING && is_throttled(probe);
         if (probe->served.ended >= LESSER(wanted, stage->most_requests) ||
-            in_flight(probe) - in_flight_before > 4 * stage->most_requests)
+            sim_requests(probe->sim) - in_flight_before > 4 * stage->most_requests)
             break;
     }
     return status;
@@ -109,7 +102,7 @@ static SimStatus measure(Sim *sim, void *user, Error *error) {
     SimStatus status = run_stage(probe, &settling);
     Usage settled = {0};
     Ticks start = 0;
-    const int64_t in_flight_before = in_flight(probe);
+    const int64_t in_flight_before = sim_requests(probe->sim);
     if (status == SIM_RUNNING) {
         settled = sim_usage(probe->sim);
         start = sim_now(probe->sim);
@@ -124,7 +117,7 @@ static SimStatus measure(Sim *sim, void *user, Error *error) {
         point->usage.of[USAGE_OUTPUT_TOKENS] / ticks_to_s(sim_now(probe->sim) - start);
     point->mean_e2e_s = served->e2e_s / (double)served->completed;
     point->is_throttled = probe->was_throttled;
-    point->service = service_of(served, in_flight(probe) - in_flight_before);
+    point->service = service_of(served, sim_requests(probe->sim) - in_flight_before);
     return status;
 }
 

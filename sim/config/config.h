@@ -55,3 +55,11 @@ bool slo_is_set(const Slo *slo);
 // Whether another seed would give other results.
 bool config_is_random(const SimConfig *config);
 void config_free(SimConfig *config);
+
+// In all pools, at their largest.
+static inline int64_t config_replicas(const SimConfig *config) {
+    int64_t replicas = 0;
+    for (size_t i = 0; i < config->pool_count; i++)
+        replicas += config->pools[i].max_replicas;
+    return replicas;
+}

@@ -11,9 +11,7 @@
 enum { MOST_CACHED_REPLICAS = 256 }; // at about 2 kB each
 
 void fleet_init(Fleet *fleet, const SimConfig *config) {
-    size_t count = 0;
-    for (size_t i = 0; i < config->pool_count; i++)
-        count += (size_t)config->pools[i].max_replicas;
+    const size_t count = (size_t)config_replicas(config);
     *fleet = (Fleet){.config = config,
                      .grid = {NAN, NAN, TICKS_NEVER},
                      .pools = NEW(Pool, config->pool_count),

@@ -167,11 +167,6 @@ static void add_bars(const Capacity *capacity, Document *document) {
                     "%s", capacity->searches[i].policy->name);
 }
 
-static int by_x(const void *a, const void *b) {
-    const double first = ((const Point *)a)->x, second = ((const Point *)b)->x;
-    return (first > second) - (first < second);
-}
-
 static double worst_attainment(const Probe *probe) {
     return fmin(probe->by_priority[PRIORITY_HIGH].of[METRIC_ATTAINMENT],
                 probe->by_priority[PRIORITY_LOW].of[METRIC_ATTAINMENT]);
@@ -198,7 +193,7 @@ static void add_curves(const Capacity *capacity, const char *title, double (*sha
             series_add(series, (double)probe->nodes, 100 * share(probe));
         }
         if (series)
-            qsort(series->points, series->count, sizeof *series->points, by_x);
+            series_sort(series);
     }
     if (!block)
         return;

@@ -70,12 +70,12 @@ static bool judge_ordinary(Probe *probe, const Prober *prober, const Results *re
                                                  [FLAW_EXPECT] = BINDS_REQUIREMENT,
                                                  [FLAW_SLO] = BINDS_SLO,
                                                  [FLAW_OVERLOAD] = BINDS_OVERLOAD};
-    Assessment judgement;
-    if (!standards_judge(&prober->criteria->standards, results, NULL, &judgement, prober->error))
+    Assessment assessment;
+    if (!standards_judge(&prober->criteria->standards, results, NULL, &assessment, prober->error))
         return false;
-    if (judgement.flaw)
-        refuse(probe, bindings[judgement.flaw], "%s%s", judgement.why,
-               judgement.flaw == FLAW_BREAKER ? " of ordinary traffic" : "");
+    if (assessment.flaw)
+        refuse(probe, bindings[assessment.flaw], "%s%s", assessment.why,
+               assessment.flaw == FLAW_BREAKER ? " of ordinary traffic" : "");
     judge_shedding(probe, prober->criteria, results);
     return true;
 }

@@ -43,11 +43,11 @@ static void add_caveat(const Comparison *comparison, size_t index, Text *text) {
     }
     for (size_t i = 0; i < side->trial_count; i++) {
         const Results *results = &side->trials[i].results;
-        const Assessment judgement = results_judge(results);
-        if (results->falls_behind || judgement.flaw) {
+        const Assessment assessment = results_judge(results);
+        if (results->falls_behind || assessment.flaw) {
             text_add(text, " With %s%s, %s.", side->name,
                      side->trial_count > 1 ? ", on at least one seed" : "",
-                     results->falls_behind ? "the fleet is overloaded" : judgement.why);
+                     results->falls_behind ? "the fleet is overloaded" : assessment.why);
             return;
         }
     }

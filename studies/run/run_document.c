@@ -188,11 +188,7 @@ void document_add_basis(Document *document, const SimConfig *config) {
     notes_free(&bases);
 }
 
-void run_describe(const Run *run, Document *document) {
-    run_describe_with_draws(run, &(Repeats){0}, document);
-}
-
-void run_describe_with_draws(const Run *run, const Repeats *draws, Document *document) {
+void run_describe(const Run *run, const Repeats *draws, Document *document) {
     const double *of = run->results.metrics.of;
     set_title(run, document);
     set_answer(run, draws, document);

@@ -5,10 +5,8 @@
 #include "scenarios/resolve.h"
 #include "studies/trials/repeats.h"
 
-void run_describe(const Run *run, Document *document);
-
-// The same, with the ranges that the run's draws give, if it has any.
-void run_describe_with_draws(const Run *run, const Repeats *draws, Document *document);
+// With the ranges that the run's draws give, if it has any.
+void run_describe(const Run *run, const Repeats *draws, Document *document);
 
 // Adds a paragraph on what the figures rest on, which every report of a simulation ends with.
 void document_add_basis(Document *document, const SimConfig *config);

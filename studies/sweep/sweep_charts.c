@@ -143,11 +143,6 @@ static Block *add_plot(const Sweep *sweep, MetricPath y, size_t marked, const ch
                                   : add_curves(&plot, title, document);
 }
 
-static int compare_x(const void *first, const void *second) {
-    const Point *a = first, *b = second;
-    return (a->x > b->x) - (a->x < b->x);
-}
-
 static void add_scatter(const Sweep *sweep, const SweepView *view, const Findings *findings,
                         bool is_front, Chart *chart) {
     Series *series = chart_add_series(chart, is_front ? "Pareto front" : "other points");
@@ -159,7 +154,7 @@ static void add_scatter(const Sweep *sweep, const SweepView *view, const Finding
             label_with_values(&sweep->grid, point, series_add(series, x, y));
     }
     if (is_front && series->count)
-        qsort(series->points, series->count, sizeof(Point), compare_x);
+        series_sort(series);
 }
 
 static void add_front(const Sweep *sweep, const SweepView *view, const Findings *findings,

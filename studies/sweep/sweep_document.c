@@ -183,8 +183,9 @@ static void add_unsoundness(const Sweep *sweep, size_t point, MetricId id, Text 
     if (sweep_point_is_sound(sweep, point))
         return;
     const Results *results = &sweep->points[point].results;
-    const Assessment judgement = results_judge(results);
-    text_add(text, " There %s", results->is_overloaded ? "the fleet is overloaded" : judgement.why);
+    const Assessment assessment = results_judge(results);
+    text_add(text, " There %s",
+             results->is_overloaded ? "the fleet is overloaded" : assessment.why);
     const size_t sound = sweep_minimum(sweep, id, true);
     if (sound != NO_POINT) {
         text_add(text, "; of the points that keep up within their limits, the best is ");

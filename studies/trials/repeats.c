@@ -39,7 +39,7 @@ bool repeats_check(const Repeats *draws, Error *error) {
     return true;
 }
 
-bool repeats_are_whole(const Repeats *repeats) {
+static bool repeats_are_whole(const Repeats *repeats) {
     for (size_t i = 0; i < repeats->count; i++)
         if (!trial_has_results(&repeats->trials[i]))
             return false;

@@ -16,12 +16,11 @@ Repeats repeats_new(size_t count);
 // Runs a scenario on every draw. Fails if any run does, or if it is stopped.
 bool repeats_run_draws(Repeats *draws, const Scenario *scenario, const Parallel *parallel,
                        Error *error);
-// Whether there are runs, and all have results. Without that every range is NaN.
-bool repeats_are_whole(const Repeats *repeats);
 // Fails with the reason of the first draw that could not run.
 bool repeats_check(const Repeats *draws, Error *error);
 void repeats_free(Repeats *repeats);
 
+// A range is NaN unless there are runs, and all have results.
 // Each range is widened, if need be, to hold `figure`, the estimate that it stands beside.
 Range repeats_range(const Repeats *repeats, const MetricPath *path, double figure);
 // Of the change from each run of `before` to the same run of `after`; as a share if `is_relative`.

@@ -89,14 +89,15 @@ void standards_free(Standards *standards) {
 }
 
 PRINTF_LIKE(4)
-static void find_flaw(Assessment *judgement, Flaw flaw, double shortfall, const char *format, ...) {
-    judgement->shortfall += fmax(shortfall, DBL_EPSILON);
-    if (judgement->flaw)
+static void find_flaw(Assessment *assessment, Flaw flaw, double shortfall, const char *format,
+                      ...) {
+    assessment->shortfall += fmax(shortfall, DBL_EPSILON);
+    if (assessment->flaw)
         return;
     Text why = {0};
     TEXT_ADD_ARGUMENTS(&why, format);
-    judgement->flaw = flaw;
-    snprintf(judgement->why, sizeof judgement->why, "%s", text_chars(&why));
+    assessment->flaw = flaw;
+    snprintf(assessment->why, sizeof assessment->why, "%s", text_chars(&why));
     text_free(&why);
 }
 
@@ -107,29 +108,30 @@ static Work unbounded_loss(const Standards *standards, Work work) {
     return work;
 }
 
-static void judge_work(const Standards *standards, Work work, Work fullest, Assessment *judgement) {
+static void judge_work(const Standards *standards, Work work, Work fullest,
+                       Assessment *assessment) {
     if (!work_is_less(unbounded_loss(standards, work), unbounded_loss(standards, fullest)))
         return;
     Text text = {0};
     work_describe(work, &text);
-    find_flaw(judgement, FLAW_WORK, work_lost_share(work), "it %s", text_chars(&text));
+    find_flaw(assessment, FLAW_WORK, work_lost_share(work), "it %s", text_chars(&text));
     text_free(&text);
 }
 
 // The shortfall leads a search toward less power.
-static void judge_breaker(const double *of, Assessment *judgement) {
+static void judge_breaker(const double *of, Assessment *assessment) {
     const double shortfall = fmax(of[METRIC_ROW_PEAK_60S_W] / of[METRIC_ROW_BUDGET_W] - 1, 0.01);
     if (of[METRIC_ROW_TRIPS] > 0)
-        find_flaw(judgement, FLAW_BREAKER, shortfall, "the breaker trips after %s",
+        find_flaw(assessment, FLAW_BREAKER, shortfall, "the breaker trips after %s",
                   SHOW(of[METRIC_ROW_FIRST_TRIP], UNIT_SECONDS));
     else if (!isnan(of[METRIC_ROW_NEXT_TRIP]))
-        find_flaw(judgement, FLAW_BREAKER, shortfall,
+        find_flaw(assessment, FLAW_BREAKER, shortfall,
                   "the breaker is still heating, and would trip after %s",
                   SHOW(of[METRIC_ROW_NEXT_TRIP], UNIT_SECONDS));
 }
 
 static bool judge_bound(const Requirement *requirement, const Results *results,
-                        Assessment *judgement, Error *error) {
+                        Assessment *assessment, Error *error) {
     const Bound *bound = &requirement->bound;
     double value = NAN;
     if (!bound_measure(bound, results, &value, error))
@@ -138,7 +140,7 @@ static bool judge_bound(const Requirement *requirement, const Results *results,
         return true;
     char *subject = bound_subject_text(bound);
     const Flaw own_flaw = bounds_slo(bound) ? FLAW_SLO : FLAW_EXPECT;
-    find_flaw(judgement, requirement->origin ? own_flaw : FLAW_REQUIREMENT,
+    find_flaw(assessment, requirement->origin ? own_flaw : FLAW_REQUIREMENT,
               bound_shortfall(bound, value), "%s is %s", subject,
               bound_value_shown(bound, value).chars);
     free(subject);
@@ -157,7 +159,7 @@ static bool has_own_bound(const Standards *standards, const Part *part) {
 }
 
 // Names the part only if it fares worse than the whole run.
-static void judge_slo(const Standards *standards, const Results *results, Assessment *judgement) {
+static void judge_slo(const Standards *standards, const Results *results, Assessment *assessment) {
     const double wanted = standards_attainment(standards);
     double least = has_own_bound(standards, NULL) ? NAN : results->metrics.of[METRIC_ATTAINMENT];
     const Part *worst = NULL;
@@ -177,40 +179,41 @@ static void judge_slo(const Standards *standards, const Results *results, Assess
                       ? text_format("workload %s's requests", worst->name)
                       : text_format("%s-priority requests", worst->name);
     // Rounded down, so that a miss never reads as the target itself.
-    find_flaw(judgement, FLAW_SLO, 1 - least / wanted, "only %g%% of %s meet the SLO",
+    find_flaw(assessment, FLAW_SLO, 1 - least / wanted, "only %g%% of %s meet the SLO",
               floor(least * 1e4) / 100, whose);
     free(whose);
 }
 
-static void judge_overload(const Results *results, Assessment *judgement) {
+static void judge_overload(const Results *results, Assessment *assessment) {
     const double *of = results->metrics.of;
     if (results->falls_behind)
-        find_flaw(judgement, FLAW_OVERLOAD, fmax(of[METRIC_QUEUE_MEAN] / of[METRIC_E2E_MEAN], 0.01),
+        find_flaw(assessment, FLAW_OVERLOAD,
+                  fmax(of[METRIC_QUEUE_MEAN] / of[METRIC_E2E_MEAN], 0.01),
                   "the fleet is overloaded, and requests take %s on average",
                   SHOW(of[METRIC_E2E_MEAN] / 1e3, UNIT_SECONDS));
 }
 
 bool standards_judge(const Standards *standards, const Results *results, const Work *fullest,
-                     Assessment *judgement, Error *error) {
-    *judgement = (Assessment){0};
+                     Assessment *assessment, Error *error) {
+    *assessment = (Assessment){0};
     if (fullest && !standards->is_waived[FLAW_WORK])
-        judge_work(standards, work_of(&results->metrics), *fullest, judgement);
+        judge_work(standards, work_of(&results->metrics), *fullest, assessment);
     if (!standards->is_waived[FLAW_BREAKER])
-        judge_breaker(results->metrics.of, judgement);
+        judge_breaker(results->metrics.of, assessment);
     for (size_t i = 0; i < standards->count; i++)
-        if (!judge_bound(&standards->requirements[i], results, judgement, error))
+        if (!judge_bound(&standards->requirements[i], results, assessment, error))
             return false;
     if (!standards->is_waived[FLAW_SLO])
-        judge_slo(standards, results, judgement);
+        judge_slo(standards, results, assessment);
     if (!standards->is_waived[FLAW_OVERLOAD])
-        judge_overload(results, judgement);
+        judge_overload(results, assessment);
     return true;
 }
 
 Assessment results_judge(const Results *results) {
     const Standards standards = {.is_waived[FLAW_OVERLOAD] = true};
-    Assessment judgement;
+    Assessment assessment;
     Error impossible;
-    standards_judge(&standards, results, NULL, &judgement, &impossible);
-    return judgement;
+    standards_judge(&standards, results, NULL, &assessment, &impossible);
+    return assessment;
 }

@@ -51,6 +51,6 @@ typedef struct {
 
 // `fullest` is the work to match, or NULL for any. Fails if a bounded metric is null.
 bool standards_judge(const Standards *standards, const Results *results, const Work *fullest,
-                     Assessment *judgement, Error *error);
+                     Assessment *assessment, Error *error);
 // By the breakers and the SLOs alone, for a study that has no requirements.
 Assessment results_judge(const Results *results);

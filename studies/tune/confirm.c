@@ -45,7 +45,7 @@ static Work fullest_under(const Confirmer *confirmer, Conditions conditions, Wor
 Assessment confirm_once(const Confirmer *confirmer, size_t point, Conditions conditions,
                         Trial *trial) {
     run_at(confirmer, point, conditions, trial);
-    Assessment judgement = {.flaw = FLAW_REQUIREMENT, .shortfall = INFINITY};
+    Assessment assessment = {.flaw = FLAW_REQUIREMENT, .shortfall = INFINITY};
     Error error = {"interrupted"};
     if (trial_has_results(trial)) {
         const Work fullest = fullest_under(confirmer, conditions, work_of(&trial->results.metrics));
@@ -54,9 +54,9 @@ Assessment confirm_once(const Confirmer *confirmer, size_t point, Conditions con
                             &error))
             return made;
     }
-    snprintf(judgement.why, sizeof judgement.why, "%.500s",
+    snprintf(assessment.why, sizeof assessment.why, "%.500s",
              trial->error ? trial->error : error.message);
-    return judgement;
+    return assessment;
 }
 
 typedef struct {

@@ -30,27 +30,28 @@ typedef struct {
 static const Score unable = {.shortfall = INFINITY, .objective = INFINITY};
 
 Assessment tuning_judge(const Tuning *tuning, const Trial *trial) {
-    Assessment judgement;
+    Assessment assessment;
     Error unused;
     const Work *fullest = tuning->fullest.offered > 0 ? &tuning->fullest : NULL;
     if (!trial_has_results(trial) ||
-        !standards_judge(&tuning->standards, &trial->results, fullest, &judgement, &unused))
+        !standards_judge(&tuning->standards, &trial->results, fullest, &assessment, &unused))
         return (Assessment){.flaw = FLAW_REQUIREMENT, .shortfall = INFINITY};
     if (trial->refusal) {
-        judgement.flaw = FLAW_REFUSAL;
-        judgement.shortfall += 1;
-        snprintf(judgement.why, sizeof judgement.why, "the engine would refuse to start: %s",
+        assessment.flaw = FLAW_REFUSAL;
+        assessment.shortfall += 1;
+        snprintf(assessment.why, sizeof assessment.why, "the engine would refuse to start: %s",
                  trial->refusal);
     }
-    return judgement;
+    return assessment;
 }
 
 static Score score_of(const Tuning *tuning, const Trial *trial) {
     const double objective = trial_metric(trial, &tuning->objective);
-    const Assessment judgement = tuning_judge(tuning, trial);
-    if (isinf(judgement.shortfall) || isnan(objective))
+    const Assessment assessment = tuning_judge(tuning, trial);
+    if (isinf(assessment.shortfall) || isnan(objective))
         return unable;
-    return (Score){judgement.shortfall, tuning->maximizes ? -objective : objective, judgement.flaw};
+    return (Score){assessment.shortfall, tuning->maximizes ? -objective : objective,
+                   assessment.flaw};
 }
 
 static void score_point(void *data, size_t index) {
@@ -200,13 +201,13 @@ static void find_margin(Tuning *tuning, const Confirmer *confirmer) {
         const int steps =
             tuning->beyond_margin.flaw ? (passes + fails) / 2 : LESSER(2 * passes + 1, most);
         Trial trial;
-        const Assessment judgement =
+        const Assessment assessment =
             confirm_once(confirmer, tuning_advice(tuning)->point,
                          (Conditions){.slowdown = steps * SLOWDOWN_STEP}, &trial);
         trial_free(&trial);
-        *(judgement.flaw ? &fails : &passes) = steps;
-        if (judgement.flaw)
-            tuning->beyond_margin = judgement;
+        *(assessment.flaw ? &fails : &passes) = steps;
+        if (assessment.flaw)
+            tuning->beyond_margin = assessment;
     }
     if (!parallel_is_stopped(confirmer->parallel))
         tuning->margin = passes * SLOWDOWN_STEP;
@@ -233,12 +234,12 @@ static void find_safe(const Tuner *tuner, const GridSearch *search) {
 
 static bool check_metrics(const Tuning *tuning, const Trial *trial, Error *error) {
     double value = 0;
-    Assessment judgement;
+    Assessment assessment;
     if (trial->error)
         return FAIL(error, "no point that was tried can run: %s", trial->error);
     if (!bound_measure(&(Bound){.metric = tuning->objective}, &trial->results, &value, error))
         return FAIL_AT(error, tuning->maximizes ? "--maximize" : "--minimize");
-    return standards_judge(&tuning->standards, &trial->results, NULL, &judgement, error);
+    return standards_judge(&tuning->standards, &trial->results, NULL, &assessment, error);
 }
 
 // Says why no point has a score, preferring one that runs and lacks a metric.

@@ -38,15 +38,15 @@ static void add_saving(const Tuning *tuning, const Candidate *candidate, Text *t
 // Reached only where the user has waived the flaw, or every point has it.
 static void add_caveat(const Trial *trial, Text *text) {
     const Work work = work_of(&trial->results.metrics);
-    const Assessment judgement = results_judge(&trial->results);
+    const Assessment assessment = results_judge(&trial->results);
     if (work_lost_share(work) > 0) {
         text_add(text, " But it ");
         work_describe(work, text);
         text_add(text, ".");
     } else if (trial->results.falls_behind) {
         text_add(text, " But there the fleet is overloaded.");
-    } else if (judgement.flaw == FLAW_BREAKER) {
-        text_add(text, " But there %s.", judgement.why);
+    } else if (assessment.flaw == FLAW_BREAKER) {
+        text_add(text, " But there %s.", assessment.why);
     }
 }
 
@@ -98,14 +98,14 @@ static void add_advice(const Tuning *tuning, const char *found, Text *text) {
 }
 
 static void add_nearest_miss(const Tuning *tuning, bool is_partial, Text *text) {
-    const Assessment judgement = tuning_judge(tuning, &tuning->candidates->trial);
+    const Assessment assessment = tuning_judge(tuning, &tuning->candidates->trial);
     text_add(text, "Nothing %smeets the requirements. The nearest miss is ",
              is_partial ? "that was tried " : "");
     add_label(tuning, tuning->candidates, text);
-    text_add(text, ", where %s.", judgement.why);
-    if (flaw_can_be_waived(judgement.flaw))
+    text_add(text, ", where %s.", assessment.why);
+    if (flaw_can_be_waived(assessment.flaw))
         text_add(text, " Widen the grid, or allow that with --waive %s.",
-                 flaw_names[judgement.flaw]);
+                 flaw_names[assessment.flaw]);
 }
 
 static void add_idle_settings(const Tuning *tuning, const Scenario *scenario, Text *text) {

@@ -6,10 +6,10 @@
 #include <stdlib.h>
 
 static json_t *json_from_outcome(const Tuning *tuning, const Trial *trial) {
-    const Assessment judgement = tuning_judge(tuning, trial);
+    const Assessment assessment = tuning_judge(tuning, trial);
     json_t *object = json_object();
-    json_put(object, "meets_requirements", json_boolean(!judgement.flaw));
-    json_put(object, "why", judgement.why[0] ? json_from_text(judgement.why) : json_null());
+    json_put(object, "meets_requirements", json_boolean(!assessment.flaw));
+    json_put(object, "why", assessment.why[0] ? json_from_text(assessment.why) : json_null());
     json_put(object, "metrics", json_from_trial(trial));
     return object;
 }

@@ -64,10 +64,10 @@ static void add_candidates(const Tuning *tuning, Document *document) {
     table_add_column(table, "notes");
     for (size_t i = 0; i < tuning->candidate_count; i++) {
         const Candidate *candidate = &tuning->candidates[i];
-        const Assessment judgement = tuning_judge(tuning, &candidate->trial);
+        const Assessment assessment = tuning_judge(tuning, &candidate->trial);
         table_add_point(table, &tuning->grid, candidate->point);
         add_figures(tuning, &candidate->trial, table);
-        table_add_text(table, "%s", tuning->is_met ? mark_of(tuning, candidate) : judgement.why);
+        table_add_text(table, "%s", tuning->is_met ? mark_of(tuning, candidate) : assessment.why);
     }
 }
 

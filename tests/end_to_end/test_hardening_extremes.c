@@ -104,7 +104,7 @@ static Ending simulate_within_limits(Run *run) {
         return has_cure(&error) || text_equal(error.message, "interrupted") ? ENDED_WELL
                                                                             : ENDED_BADLY;
     Document document = {0};
-    run_describe(run, &document);
+    run_describe(run, &(Repeats){0}, &document);
     text_write_document(&document, &(Terminal){.width = 80}, fopen("/dev/null", "w"));
     return metrics_are_sound(&run->results.metrics) ? ENDED_WELL : ENDED_BADLY;
 }

@@ -42,7 +42,7 @@ static void run_and_report(Run *run) {
     if (!fuzz_check(simulate(&run->config, &observer, &run->results, &error), &error))
         return;
     Document document = {0};
-    run_describe(run, &document);
+    run_describe(run, &(Repeats){0}, &document);
     fuzz_check_document(&document);
     document_free(&document);
 }

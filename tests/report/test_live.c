@@ -156,7 +156,7 @@ Test(cockpit, turns_in_a_pause_make_one_change_and_can_be_undone) {
     cr_assert(cockpit.is_paused);
     cr_assert_eq(sim_now(cockpit.sim) % (TICKS_PER_S / 1000), 0);
     run_for(60);
-    cr_assert_eq(cockpit_requests(&cockpit), 3 * config.tenants[0].workload.max_concurrency);
+    cr_assert_eq(sim_requests(cockpit.sim), 3 * config.tenants[0].workload.max_concurrency);
 }
 
 Test(cockpit, every_notch_of_every_card_is_a_valid_change) {

@@ -94,7 +94,7 @@ void panel_figures(const Cockpit *cockpit, Area area) {
                     "W per GPU");
     x = draw_figure(area, x, INK_STRONG,
                     number_rounded(of[USAGE_OUTPUT_TOKENS] / recent->seconds, 3), "tokens/s");
-    x = draw_figure(area, x, INK_STRONG, number_count((double)cockpit_requests(cockpit)),
+    x = draw_figure(area, x, INK_STRONG, number_count((double)sim_requests(cockpit->sim)),
                     "in flight");
     x = draw_figure(area, x, INK_STRONG,
                     quantity_short(round(100 * busy_s / of[USAGE_GPU_S]) / 100, UNIT_FRACTION),

@@ -60,15 +60,8 @@ static Glyph heat_of(double share) {
     return heats[LESSER(level, levels - 1)];
 }
 
-static int64_t replica_count(const SimConfig *config) {
-    int64_t count = 0;
-    for (size_t i = 0; i < config->pool_count; i++)
-        count += config->pools[i].max_replicas;
-    return count;
-}
-
 int panel_replicas_height(const Cockpit *cockpit) {
-    const int64_t count = replica_count(cockpit->config);
+    const int64_t count = config_replicas(cockpit->config);
     return 1 + (int)LESSER(count, MOST_LISTED);
 }
 
@@ -203,7 +196,7 @@ static void draw_heat_map(const Cockpit *cockpit, Area area, int64_t count) {
 }
 
 void panel_replicas(const Cockpit *cockpit, Area area) {
-    const int64_t count = replica_count(cockpit->config);
+    const int64_t count = config_replicas(cockpit->config);
     if (count < area.height)
         draw_list(cockpit, area);
     else if (count <= (int64_t)(area.width - TITLE_WIDTH) / BRIEF_WIDTH * (area.height - 1))

@@ -81,13 +81,6 @@ static Amount in_watts(Amount amount, double whole_w) {
                     false};
 }
 
-static int64_t count_replicas(const SimConfig *config) {
-    int64_t replicas = 0;
-    for (size_t i = 0; i < config->pool_count; i++)
-        replicas += config->pools[i].max_replicas;
-    return replicas;
-}
-
 bool site_resolve(SimConfig *config, Notes *notes, Error *error) {
     SiteConfig *site = &config->site;
     const LayoutPower power = layout_power(config);
@@ -99,7 +92,7 @@ bool site_resolve(SimConfig *config, Notes *notes, Error *error) {
     note_all_unused(site, notes);
     return check_shapes(site, error) && (!site_has_budget(site) || check_budget(config, error)) &&
            resolve_policy(site, error) && bill_resolve(config, notes, error) &&
-           sensor_resolve(&site->sensor, count_replicas(config), notes, error);
+           sensor_resolve(&site->sensor, config_replicas(config), notes, error);
 }
 
 bool site_check_change(const SiteConfig *site, const Change *change, Error *error) {
