@@ -1,110 +1,5 @@
-// Steps worked by hand from docs/model.md, one term at a time, and compared with whole runs.
-//
-// The card and the model below have round figures, and every overhead is off. Each test turns one
-// on, and checks what that adds to a step's time and energy.
-#include "tests/support/runs.h"
-
-// A byte takes 10 ps and 100 pJ. An operation takes 0.1 ps and 1 pJ. Half the top clock has half
-// the top voltage. Idle power is 50 W at any clock.
-static const char card[] = "[gpu]\nmemory = 10GB\nbandwidth = 100GB/s\ndense_bf16_tflops = 10\n"
-                           "link = 1GB/s\nfp8_speedup = 2\n"
-                           "rated_power = 1000W\nmin_power_cap = 50W\n"
-                           "min_clock = 500MHz\nmax_clock = 2000MHz\nclock_step = 100MHz\n"
-                           "knee_clock = 1000MHz\nlow_voltage = 0.5\n"
-                           "bare_idle_power = 50W\ncontext_power = 0\n"
-                           "node_fixed_power = 0\nnode_nameplate_power = 10kW\n"
-                           "weight_efficiency = 1\nkv_efficiency = 1\nmatmul_efficiency = 1\n"
-                           "attention_efficiency = 1\nlink_efficiency = 1\n"
-                           "expert_read_efficiency = 1\nexpert_efficiency = 1\n"
-                           "state_efficiency = 1\nscan_efficiency = 1\n"
-                           "fp8_read_speed = 1\nfp8_math_speed = 1\n"
-                           "weight_knee = 1\nkv_knee = 1\nlayer_clock_share = 0.5\n"
-                           "layer_time = 0\nqk_norm_time = 0\nmoe_layer_time = 0\n"
-                           "all_reduce_time = 0\nactivation_bytes = 0\nsampler_bytes = 0\n"
-                           "dispatch_bytes = 0\nsequence_tokens = 0\n"
-                           "routing_skew = 1\nexpert_imbalance = 0\n"
-                           "busy_power = 0\nwork_power = 0\nwait_power = 0\n"
-                           "byte_pj = 100\nbyte_core_share = 0\nflop_pj = 1\n";
-
-// Each of its 10 layers has 3 million parameters in attention and 6 million in its feed-forward
-// block, and keeps 1,000 values for a token. The output head has 10 million, and the norms 21,000.
-static const char model[] = "[model]\nmax_context = 10000\nlayers = 10\nhidden = 1000\n"
-                            "vocab = 10000\nheads = 8\nkv_heads = 4\nffn = 2000\n";
-// The same, but each layer's block is 4 experts of that size, of which a token passes 1.
-#define MIXTURE "experts = 4\nexperts_per_token = 1"
-
-static const char engine[] = "[engine]\nmax_num_seqs = 100\nmax_num_batched_tokens = 10000\n"
-                             "large_max_num_seqs = 100\nlarge_max_num_batched_tokens = 10000\n"
-                             "enable_chunked_prefill = true\n";
-
-#define LAYERS 90e6
-#define HEAD 10.021e6 // with the norms
-#define BYTE_S 1e-11
-#define BYTE_J 1e-10
-#define FLOP_S 1e-13
-#define FLOP_J 1e-12
-// A query meets a key, and then a value, in 8 heads of 125 and in 10 layers.
-#define PAIR_FLOPS (2 * 2 * 1000 * 10.0)
-// Reading a token of the KV cache: 1,000 values of 2 bytes in 10 layers.
-#define CONTEXT_BYTES 20000.0
-#define CONTEXT_S hypot(CONTEXT_BYTES *BYTE_S, PAIR_FLOPS *FLOP_S)
-#define CONTEXT_J (CONTEXT_BYTES * BYTE_J + PAIR_FLOPS * FLOP_J)
-
-// The requests of a run, and its changes to the files above and to the pool's settings.
-typedef struct {
-    const char *trace, *card, *model, *engine, *pool;
-} Setup;
-
-#define PROMPT "0,100,1" // one step, of 100 tokens and 5,050 query-key pairs
-
-static const char *extend(const char *kind, const char *base, const char *changes) {
-    scratch_file(keep(text_format("plain-%s.ini", kind)), base);
-    return scratch_file(keep(text_format("%s.ini", kind)),
-                        keep(text_format("[%s]\nextends = plain-%s.ini\n%s\n", kind, kind,
-                                         changes ? changes : "")));
-}
-
-static const Recording *run(Setup setup) {
-    return record(setup.trace ? setup.trace : PROMPT, "[pool]\ngpu=%s\nmodel=%s\nengine=%s\n%s",
-                  extend("gpu", card, setup.card), extend("model", model, setup.model),
-                  extend("engine", engine, setup.engine), setup.pool ? setup.pool : "");
-}
-
-typedef struct {
-    double seconds, joules; // above idle power, over all the cards
-} Cost;
-
-static Cost cost_of(Setup setup) {
-    const Recording *recording = run(setup);
-    return (Cost){metric(recording, "time.duration_s"),
-                  metric(recording, "energy.gpu.j") - metric(recording, "energy.idle.j")};
-}
-
-static Cost added_by(Setup with, Setup without) {
-    const Cost more = cost_of(with), less = cost_of(without);
-    return (Cost){more.seconds - less.seconds, more.joules - less.joules};
-}
-
-#define assert_cost(cost, by_hand_s, by_hand_j)                                                    \
-    do {                                                                                           \
-        const Cost simulated = (cost);                                                             \
-        cr_assert_float_eq(simulated.seconds, by_hand_s, 1e-8, "%.9f s, and by hand %.9f",         \
-                           simulated.seconds, (double)(by_hand_s));                                \
-        cr_assert_float_eq(simulated.joules, by_hand_j, 1e-7, "%.8f J, and by hand %.8f",          \
-                           simulated.joules, (double)(by_hand_j));                                 \
-    } while (0)
-
-// The matrices of a step with so many tokens, of which so many are sampled.
-static Cost matrices(double tokens, double sampled) {
-    const double bytes = 2 * (LAYERS + HEAD), flops = 2 * (LAYERS * tokens + HEAD * sampled);
-    return (Cost){hypot(bytes * BYTE_S, flops * FLOP_S), bytes * BYTE_J + flops * FLOP_J};
-}
-
-static Cost plain_step(double tokens, double sampled, double pairs, double context) {
-    const Cost weights = matrices(tokens, sampled);
-    return (Cost){weights.seconds + pairs * PAIR_FLOPS * FLOP_S + context * CONTEXT_S,
-                  weights.joules + pairs * PAIR_FLOPS * FLOP_J + context * CONTEXT_J};
-}
+// Each term of a step, and each kind of parallelism.
+#include "tests/models/by_hand.h"
 
 Test(step_by_hand, a_prompt_pays_for_the_matrices_its_pairs_and_its_context) {
     // Reading takes 2.00042 ms and multiplying 1.80200 ms, which overlap to 2.69238 ms. The pairs
@@ -130,7 +25,7 @@ Test(step_by_hand, decoders_share_the_matrices_and_each_reads_its_own_context) {
 // The second request arrives during the first step, so the second step holds its 99 tokens and one
 // token of the first request.
 Test(step_by_hand, a_mixed_step_books_its_energy_to_each_phase_by_tokens) {
-    const Recording *recording = run((Setup){.trace = "0,100,2\n0.001,99,1"});
+    const Recording *recording = run_setup((Setup){.trace = "0,100,2\n0.001,99,1"});
     const double first_j = plain_step(100, 1, 5050, 100).joules;
     const double mixed_j = plain_step(100, 2, 4950, 101 + 99).joules;
     assert_near(metric(recording, "energy.split.prefill_j"), first_j + 0.99 * mixed_j, 1e-6);
@@ -269,7 +164,7 @@ Test(step_by_hand, busy_power_lasts_the_step_and_work_power_its_large_kernels) {
                 10 * (work_s + 1e-3));
     assert_cost(added_by((Setup){.card = "layer_time = 100us\nwork_power = 10W"}, waiting), 0,
                 10 * work_s);
-    assert_near(metric(run(waiting), "energy.idle.j"), 50 * (work_s + 1e-3), 1e-6);
+    assert_near(metric(run_setup(waiting), "energy.idle.j"), 50 * (work_s + 1e-3), 1e-6);
 }
 
 // Arithmetic takes twice as long, reading (9/2)^(1/3) times and small kernels 1.5 times. The square
@@ -290,10 +185,10 @@ Test(step_by_hand, a_cap_takes_the_highest_clock_that_stays_within_it) {
     const char *hungry = "work_power = 400W";
     for (int mhz = 600; mhz <= 2000; mhz += 100) {
         const Setup locked = {.card = hungry, .pool = keep(text_format("clock=%dMHz", mhz))};
-        const double watts = metric(run(locked), "power.gpu.mean_w");
+        const double watts = metric(run_setup(locked), "power.gpu.mean_w");
         for (int is_short = 0; is_short < 2; is_short++) {
             const char *cap = keep(text_format("power_cap=%gW", watts + (is_short ? -0.1 : 0.1)));
-            assert_near(metric(run((Setup){.card = hungry, .pool = cap}), "clock.mean_mhz"),
+            assert_near(metric(run_setup((Setup){.card = hungry, .pool = cap}), "clock.mean_mhz"),
                         mhz - 100 * is_short, 1e-9);
         }
     }
@@ -303,114 +198,20 @@ Test(step_by_hand, a_cap_takes_the_highest_clock_that_stays_within_it) {
 Test(step_by_hand, a_capped_clock_rises_again_in_the_middle_of_a_long_reply) {
     Setup setup = {"0,1,9000", .card = "layer_time = 100us\nwait_power = 400W",
                    .pool = "power_cap=120W"};
-    const double leapt_mhz = metric(run(setup), "clock.mean_mhz");
+    const double leapt_mhz = metric(run_setup(setup), "clock.mean_mhz");
     setup.pool = "power_cap=120W\n[scenario]\nstepping=step";
-    cr_assert_eq(leapt_mhz, metric(run(setup), "clock.mean_mhz"));
+    cr_assert_eq(leapt_mhz, metric(run_setup(setup), "clock.mean_mhz"));
     setup.trace = "0,1,2";
-    cr_assert_gt(leapt_mhz, metric(run(setup), "clock.mean_mhz") + 50);
+    cr_assert_gt(leapt_mhz, metric(run_setup(setup), "clock.mean_mhz") + 50);
 }
 
 // At 1,500 MHz the voltage is 0.75. From the lowest clock to the top, leakage (v^2) has come 5/12
 // of the way, and switching (f v^2) 23/60.
 Test(step_by_hand, the_context_tax_is_part_switching_and_part_leakage) {
-    const Recording *recording = run(
+    const Recording *recording = run_setup(
         (Setup){.card = "context_power = 30W\nidle_clock_share = 0.4", .pool = "clock=1500MHz"});
     assert_near(metric(recording, "energy.split.context_j") / metric(recording, "time.duration_s"),
                 30 * (0.4 * 23 / 60 + 0.6 * 5 / 12), 1e-6);
-}
-
-// What 1,000 more tokens of context add to a step that decodes.
-static Cost added_by_context(Setup setup) {
-    const char *traces[] = {"0,1100,2", "0,1100,1", "0,100,1", "0,100,2"};
-    Cost sum = {0};
-    for (int i = 0; i < 4; i++) {
-        setup.trace = traces[i];
-        const Cost cost = cost_of(setup);
-        sum.seconds += i % 2 ? -cost.seconds : cost.seconds;
-        sum.joules += i % 2 ? -cost.joules : cost.joules;
-    }
-    return sum;
-}
-
-// A token leaves 225 values in a layer. Each of 8 heads meets them all as a key, and 200 as a
-// value.
-Test(step_by_hand, latent_attention_decodes_against_the_latent) {
-    const double bytes = 225 * 2 * 10, flops = 2 * 8 * (225 + 200) * 10;
-    assert_cost(added_by_context((Setup){.model = "kv_lora_rank = 200\nrope_head_dim = 25"}),
-                1000 * hypot(bytes * BYTE_S, flops * FLOP_S),
-                1000 * (bytes * BYTE_J + flops * FLOP_J));
-}
-
-#define INDEXER "index_topk = 300\nindex_heads = 2\nindex_head_dim = 50\n"
-
-// Of the 1,000 further tokens, attention reads the 199 that fill its top 300. The indexer reads a
-// key of 50 values for every one, and multiplies it by 2 heads.
-Test(step_by_hand, sparse_attention_stops_at_its_top_k_but_its_indexer_does_not) {
-    const double bytes = 50 * 2 * 10, flops = 2 * 2 * 50 * 10;
-    assert_cost(added_by_context((Setup){.model = INDEXER}),
-                199 * CONTEXT_S + 1000 * hypot(bytes * BYTE_S, flops * FLOP_S),
-                199 * CONTEXT_J + 1000 * (bytes * BYTE_J + flops * FLOP_J));
-}
-
-// A prompt of 400 tokens has 80,200 pairs. With a top 300, its last 100 queries lose 5,050.
-Test(step_by_hand, a_sparse_prompt_meets_only_its_top_k_keys) {
-    const Setup every_key = {"0,400,1",
-                             .model = "index_topk = 400\nindex_heads = 2\nindex_head_dim = 50"};
-    assert_cost(added_by(every_key, (Setup){"0,400,1", .model = INDEXER}),
-                5050 * PAIR_FLOPS * FLOP_S + 100 * CONTEXT_S,
-                5050 * PAIR_FLOPS * FLOP_J + 100 * CONTEXT_J);
-}
-
-// The reply's contexts run from 101 to 400. Half the layers leave 1 + ... + 250 tokens unread past
-// their window, and the others 1 + ... + 100 past their top k.
-Test(step_by_hand, a_reply_stops_reading_more_at_each_edge_that_it_passes) {
-    const Setup near = {"0,100,301", .model = INDEXER "window = 150\nwindow_layers = 5"};
-    const Setup far = {near.trace, .model = "index_topk = 900\nindex_heads = 2\nindex_head_dim = "
-                                            "50\nwindow = 900\nwindow_layers = 5"};
-    const double unread = (31375 + 5050) / 2.0;
-    assert_cost(added_by(far, near), unread * CONTEXT_S, unread * CONTEXT_J);
-}
-
-// An entry has 125 + 25 + 8 bytes, and costs each of 8 heads 500 operations. All 10 layers read 49
-// more within their window. The 4 sparse ones read one for every 4 tokens up to 1,200, and their
-// indexers 54 bytes for it; the 5 compressed ones read one for every 100.
-Test(step_by_hand, compressed_attention_reads_a_window_and_an_entry_for_each_run_of_tokens) {
-    const double near = 49 * 10 + 1000 / 4.0 * 4, far = 1000 / 100.0 * 5, keys = 1000 / 4.0 * 4;
-    const double far_bytes = far * 158 + keys * 54, far_flops = far * 4000 + keys * 200;
-    assert_cost(
-        added_by_context((Setup){
-            .model = INDEXER
-            "rope_head_dim = 25\noutput_groups = 2\noutput_lora_rank = 100\nwindow = 150\n"
-            "sparse_layers = 4\nsparse_ratio = 4\ncompressed_layers = 5\ncompress_ratio = 100"}),
-        near * hypot(158 * BYTE_S, 4000 * FLOP_S) + hypot(far_bytes * BYTE_S, far_flops * FLOP_S),
-        (near * 158 + far_bytes) * BYTE_J + (near * 4000 + far_flops) * FLOP_J);
-}
-
-// Half the layers are recurrent, with 1,000 inner values and 1,200 in the convolution. Each has
-// 3.2 million parameters in large matrices, and 50,000 values of state.
-static void assert_recurrent_step(const char *kind, double per_head_inputs, double small,
-                                  double state_flops) {
-    const char *shape =
-        keep(text_format("%s_layers = 5\nstate_heads = 10\nstate_head_dim = 100\nstate_size = 50\n"
-                         "state_groups = 2\nfloat32_state = true",
-                         kind));
-    const double layers = LAYERS + 5 * (0.2e6 + per_head_inputs), head = HEAD + 5 * (4800 + small);
-    const double bytes = 2 * (layers + head), flops = 2 * (layers * 100 + head);
-    const double state_bytes = 2 * 5 * (50000 * 4 + 1200 * 3 * 2);
-    const double other_flops = 100 * 5 * (state_flops * 50000 + 2 * 4800) + 5050 * PAIR_FLOPS / 2;
-    assert_cost(cost_of((Setup){.model = shape}),
-                hypot(bytes * BYTE_S, flops * FLOP_S) + state_bytes * BYTE_S +
-                    other_flops * FLOP_S + 50 * CONTEXT_S,
-                (bytes + state_bytes) * BYTE_J + (flops + other_flops) * FLOP_J + 50 * CONTEXT_J);
-    assert_cost(added_by_context((Setup){.model = shape}), 500 * CONTEXT_S, 500 * CONTEXT_J);
-}
-
-Test(step_by_hand, mamba_reads_and_rewrites_a_state_in_place_of_the_context) {
-    assert_recurrent_step("mamba", 10 * 1000, 0, 5);
-}
-
-Test(step_by_hand, a_delta_net_also_reads_its_state_by_the_key) {
-    assert_recurrent_step("delta_net", 0, 20 * 1000, 7);
 }
 
 // Under mtp, one more layer reads the context in each of the 3 passes that draft.
@@ -457,7 +258,7 @@ Test(step_by_hand, a_pipeline_takes_its_stages_in_turn) {
     const Cost whole = plain_step(100, 1, 5050, 100);
     const Setup staged = {.card = FREE_LINK, .pool = "pipeline_parallel_size=2"};
     assert_cost(cost_of(staged), whole.seconds, whole.joules);
-    assert_near(metric(run(staged), "energy.idle.j"), 2 * 50 * whole.seconds, 1e-5);
+    assert_near(metric(run_setup(staged), "energy.idle.j"), 2 * 50 * whole.seconds, 1e-5);
 }
 
 // Each of 2 ranks has all of attention and half of the experts, which the 3 + 1 tokens of both
