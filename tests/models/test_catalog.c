@@ -138,6 +138,10 @@ Test(catalog, only_a_schema_1_file_that_sets_coefficients_keeps_the_catalog_of_i
     cr_assert(pair.gpu.byte_pj == 99 && pair.gpu.sequence_tokens == 612.4);
     assert_near(pair.engine.step_s, 3831e-6, 1e-12);
     cr_assert_str_eq(pair.engine.version, "0.11.1");
+    const MemoryRules *rules = &pair.engine.memory;
+    cr_assert_eq(rules->reserved_bytes, 1 << 30);
+    cr_assert_eq(
+        rules->driver_bytes + rules->parallel_bytes + rules->graph_bytes + rules->logit_bytes, 0);
     const Pair today = pair_of("h200-sxm", "vllm", NULL);
     static const char *const followers[] = {"schema = 1\nbare_idle_power = 80", "byte_pj = 99"};
     for (size_t i = 0; i < COUNT_OF(followers); i++) {
