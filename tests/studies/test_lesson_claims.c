@@ -90,6 +90,12 @@ static void check_u_curve(const Given *given) {
     const size_t with_host = least_of(caps, "energy.node.j_per_token");
     says_only_if(given, "move the bottom",
                  with_host > best && ratio(caps, with_host, best, J_PER_TOKEN) >= 1.02);
+    const char *parts = strstr(given->words.chars, "that part is ");
+    cr_assert(parts, "%s", given->words.chars);
+    const double fixed = strtod(parts + strlen("that part is "), NULL),
+                 whole = strtod(strstr(parts, "token's ") + strlen("token's "), NULL),
+                 rest = strtod(strstr(parts, "remains is ") + strlen("remains is "), NULL);
+    cr_assert_float_eq(fixed + rest, whole, 0.02 * whole, "%s", parts);
 }
 
 Test(lesson_claims, a_u_is_claimed_only_where_there_is_one) {
