@@ -127,14 +127,26 @@ static char *as_typed(const char *content) {
     return copy;
 }
 
+// Their commands and variables follow rules of their own, which are not a shell's.
+static const char *unread_kind(const char *text) {
+    if (strstr(text, "\nExecStart=") && strstr(text, "[Service]\n"))
+        return "a systemd unit; give the command after ExecStart=";
+    const bool starts_image = text_starts_with(text, "FROM ") || strstr(text, "\nFROM ");
+    return starts_image && (strstr(text, "\nENTRYPOINT [") || strstr(text, "\nCMD ["))
+               ? "a Dockerfile; give the command of its ENTRYPOINT and CMD"
+               : NULL;
+}
+
 bool service_read_text(DeployedService *service, const char *path, const char *content,
                        Error *error) {
     const Reader reader = {service, path, error};
     const size_t before = service->count, notes_before = service->notes.count;
     char *text = as_typed(content);
     Launch launch = {0};
-    const bool ok =
-        is_yaml(text) ? read_yaml(&reader, text) : launch_script(&reader, &launch, text, 1);
+    const char *unread = text_starts_with(text, "#!") ? NULL : unread_kind(text);
+    const bool ok = unread ? FAIL(error, "%s: this is %s, in a file of its own", path, unread)
+                    : is_yaml(text) ? read_yaml(&reader, text)
+                                    : launch_script(&reader, &launch, text, 1);
     launch_free(&launch);
     free(text);
     return ok && (service->count > before || judge_lack_of_server(&reader, notes_before));

@@ -94,8 +94,8 @@ static const char harmless_flags[] =
     "tokenizer tokenizer-path tokenizer-revision seed random-seed chat-template* response-role "
     "enable-auto-tool-choice tool-call-parser tool-parser-plugin reasoning-parser "
     "enable-prompt-tokens-details enable-request-id-headers enable-cache-report "
-    "enable-force-include-usage disable-fastapi-docs *-timeout skip-server-warmup nnodes "
-    "node-rank disaggregation-mode";
+    "enable-force-include-usage disable-fastapi-docs *-timeout skip-server-warmup nnodes n "
+    "node-rank r data-parallel-size-local dpl data-parallel-start-rank dpr disaggregation-mode";
 
 // Cuts what does not fit, which no pattern is long enough to need.
 static void fold(const char *text, size_t length, char *folded, size_t size) {
@@ -128,6 +128,29 @@ const EngineFlag *engine_flag_named(Dialect dialect, const char *name) {
         if (match(flags[i].names[dialect], name))
             return &flags[i];
     return NULL;
+}
+
+char *engine_flag_in_full(Dialect dialect, const char *name) {
+    enum { SHORTEST_START = 6 };
+    const size_t typed = strlen(name);
+    const bool may_be_cut = dialect != DIALECT_TRTLLM && typed >= SHORTEST_START &&
+                            !strpbrk(name, "*?[\\") && !engine_flag_named(dialect, name);
+    char *start = text_format("%s*", name), *found = NULL;
+    size_t rows = 0;
+    for (size_t i = 0; may_be_cut && i < COUNT_OF(flags); i++) {
+        char *names = memory_copy_text(flags[i].names[dialect] ? flags[i].names[dialect] : "");
+        char *rest = names, *each = NULL;
+        while ((each = strsep(&rest, " !")) && (strchr(each, '.') || !name_matches(start, each))) {
+        }
+        if (each && rows++ == 0)
+            found = memory_copy_text(each);
+        free(names);
+    }
+    free(start);
+    if (rows == 1)
+        return found;
+    free(found);
+    return memory_copy_text(name);
 }
 
 // 32k is 32,000 and 32K is 32,768.

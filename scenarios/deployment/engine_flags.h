@@ -33,6 +33,9 @@ typedef struct {
 
 // NULL if the flag is not modelled. Names have no leading dashes.
 const EngineFlag *engine_flag_named(Dialect dialect, const char *name);
+// vLLM and SGLang take the start of a flag for the whole: mem-frac is mem-fraction-static. Gives a
+// copy to free, of the name itself unless it starts just one of the flags that we read.
+char *engine_flag_in_full(Dialect dialect, const char *name);
 // The setting's value, to be freed by the caller: "" leaves it unset, and NULL means that this
 // value is not modelled.
 char *engine_flag_read(const EngineFlag *row, Dialect dialect, const Entry *flag);

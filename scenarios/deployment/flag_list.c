@@ -68,7 +68,9 @@ static bool is_flag(const char *word) {
 static size_t read_flag(Dialect dialect, const Entry *words, size_t count, Entries *flags) {
     const char *start = words->value + strspn(words->value, "-");
     const size_t length = strcspn(start, "= ");
-    char *name = text_format("%.*s", (int)length, start);
+    char *typed = text_format("%.*s", (int)length, start);
+    char *name = engine_flag_in_full(dialect, typed);
+    free(typed);
     const bool is_switch = engine_flag_is_switch(dialect, name);
     const bool takes_all = engine_flag_is_list(name) || name_is_secret(name) ||
                            (entries_find(flags, "model") && !engine_flag_named(dialect, name));

@@ -74,8 +74,11 @@ static bool gather_flags(const Reader *reader, Dialect dialect, const Entries *g
 }
 
 static bool is_worker(const Entries *flags) {
-    return entries_find(flags, "headless") || entries_count(flags, "node-rank", 0) ||
-           entries_count(flags, "data-parallel-start-rank", 0);
+    FOR_ENTRIES(flag, flags)
+        if (name_matches("node-rank r data-parallel-start-rank dpr", flag->name) &&
+            entries_count(flags, flag->name, 0))
+            return true;
+    return entries_find(flags, "headless");
 }
 
 static bool runs_on_cpus(const Launch *launch, const Entries *flags) {
@@ -174,12 +177,12 @@ static void keep_other_flags(const Launch *launch, Dialect dialect, const Entrie
     text_free(&kept);
 }
 
-// Only the engines' own images are tagged with the engine's version.
+// Only the engines' own images, and mirrors of them, are tagged with the engine's version.
 static void take_version(const Launch *launch, Entries *settings) {
     const Entry *image = entries_find(&launch->facts, FACT_IMAGE);
     const bool is_official =
-        image && name_matches("*vllm/vllm-openai*:* *lmsysorg/sglang:* *tensorrt-llm/release:*",
-                              image->value);
+        image &&
+        name_matches("*vllm-openai*:* *lmsysorg/sglang:* *tensorrt-llm/release:*", image->value);
     const char *tag = is_official ? strchr(path_base_name(image->value), ':') : NULL;
     tag = tag ? tag + 1 + (tag[1] == 'v') : "";
     size_t length = strspn(tag, "0123456789.");
@@ -204,7 +207,7 @@ static void count_gpus(const Reader *reader, const Entries *flags, Server *serve
     const int64_t used = entries_count(settings, "tensor_parallel_size", 1) *
                          entries_count(settings, "pipeline_parallel_size", 1);
     const double needed = (double)used * (double)entries_count(settings, "data_parallel_size", 1);
-    const int64_t nodes = entries_count(flags, "nnodes", 1);
+    const int64_t nodes = entries_count(flags, "nnodes", entries_count(flags, "n", 1));
     const int64_t pods = entries_count(settings, "replicas", 1);
     if (nodes > 1 && pods % nodes == 0 && (double)each < needed)
         entries_set_count(settings, "replicas", pods / nodes, "");

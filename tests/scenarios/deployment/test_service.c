@@ -92,6 +92,23 @@ Test(service, launch_lines_are_split_as_a_shell_would) {
         {"vllm serve m &\nvllm serve m --headless &\nvllm serve m", "[m] |[m-2] |![m-3]"});
 }
 
+Test(service, flags_may_be_cut_short_as_the_engine_allows) {
+    EXPECT_ALL(
+        {"vllm serve m --tensor-parallel 2 --gpu-memory-util=0.8 --no-enable-prefix",
+         "tensor_parallel_size=2 gpu_memory_utilization=0.8 enable_prefix_caching=false"},
+        {"sglang serve --model m --mem-frac 0.7 --disable-radix", "tion=0.7|caching=false"},
+        {"vllm serve m --max-num 4", "!max_num|--max-num 4"},
+        {"trtllm-serve m --max_batch 4", "!max_num_seqs"},
+        {"vllm serve m -n 2 -r 0 &\nvllm serve m -n 2 -r 1\nvllm serve m -dpr 8", "[m] |![m-2]"});
+}
+
+Test(service, a_mirrors_tag_is_the_version_and_other_formats_are_named) {
+    EXPECT_ALL(
+        {"docker run ours.example/ml/vllm-openai:v0.11.0-cu129 --model m", "version=0.11.0 "},
+        {"[Unit]\n[Service]\nExecStart=/bin/vllm serve m\n", "error|a systemd unit"},
+        {"FROM vllm\nCMD [\"vllm\", \"serve\", \"m\"]\n", "error|a Dockerfile"});
+}
+
 Test(service, our_own_environment_is_never_used) {
     setenv("FLEETWATT_TEST_TP", "8", 1);
     EXPECT_ALL({"vllm serve m -tp $FLEETWATT_TEST_TP", "size=${FLEETWATT_TEST_TP}"});
