@@ -102,6 +102,24 @@ static void add_doubts(const Coefficient *coefficients, const Doubts *doubts, Te
     }
 }
 
+// A card of schema 1 brings rules of its own, such as how the KV cache is sized.
+static void add_changed_rules(const char *name, const Engine *engine, Text *text) {
+    const PairNames names = {
+        .gpu = embedded_next(CATALOG_GPUS, NULL)->name, .engine = name, .version = engine->version};
+    Gpu gpu;
+    Engine built_in;
+    Error ignored;
+    if (!catalog_load_pair(&names, &gpu, &built_in, NULL, &ignored))
+        return;
+    for (const Field *field = engine_fields; field->name; field++)
+        if (field->type == FIELD_TYPE_NUMBER && !is_claim(field) && field_is_set(field, engine) &&
+            !coefficients_find(engine_coefficients, field->name) &&
+            field_number(field, engine) != field_number(field, &built_in))
+            add_entry(field, engine, NULL, text);
+    if (engine->pads_experts != built_in.pads_experts)
+        add_entry(fields_find(engine_fields, "pads_experts"), engine, NULL, text);
+}
+
 static void add_partner(const Fit *fit, size_t subject, Text *text) {
     const Subject *partner = &fit->unknowns.subjects[subject];
     const CatalogKind *kind = kind_of(partner->part);
@@ -121,6 +139,8 @@ static void add_partner(const Fit *fit, size_t subject, Text *text) {
     for (const Coefficient *each = kind->coefficients; each->field.name; each++)
         if (field_is_set(&each->field, object))
             add_entry(&each->field, object, NULL, text);
+    if (partner->part == FIT_ENGINE)
+        add_changed_rules(partner->name, &deployment->engine, text);
 }
 
 void fitted_file_text(const FittedFile *file, Text *text) {

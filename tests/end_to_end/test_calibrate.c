@@ -347,6 +347,17 @@ Test(calibrate, ranges_narrow_with_the_data_behind_a_card) {
     assert_contains(scratch_read("mine.ini"), "\n[engine vllm]\nversion = ");
 }
 
+Test(calibrate, a_refit_of_a_schema_1_card_keeps_the_cache_that_it_was_fitted_with) {
+    scratch_file("old.ini", "[gpu]\nschema = 1\nextends = h100-sxm\nbyte_pj = 99\n");
+    scratch_file("t.csv", "max_concurrency,num_prompts,latency.tpot_ms.mean\n"
+                          "1,2,8\n2,4,8\n3,6,8\n4,8,8\n5,10,8\n");
+    shell_json("fleetwatt calibrate t.csv --gpu old.ini --out new.ini --format json");
+    const char *run = "fleetwatt run --num-prompts 1 --engine-version 0.11.1 --format json --gpu";
+    const double before = number_at(shell_json("%s old.ini", run), "kv.capacity_tokens");
+    cr_assert_eq(number_at(shell_json("%s new.ini", run), "kv.capacity_tokens"), before);
+    cr_assert_neq(number_at(shell_json("%s h100-sxm", run), "kv.capacity_tokens"), before);
+}
+
 // Two of the five rows lie further from the model than any range reaches.
 Test(validate, coverage_is_the_share_of_measurements_within_their_ranges) {
     static const double factors[] = {1, 0.99, 1.01, 4, 0.25};
