@@ -30,7 +30,7 @@ static const struct {
 };
 
 // Words that change neither shape nor format: anywhere in a name, and only after its format.
-static const char *const free_words[] = {"instruct", "it",   "chat",   "base",
+static const char *const free_words[] = {"instruct", "it",   "pt",     "chat", "base",
                                          "hf",       "meta", "nvidia", NULL};
 static const char *const suffix_words[] = {"dynamic", "static", "block", "kv",
                                            "preview", "v2",     NULL};

@@ -15,7 +15,7 @@ static const struct {
     {"vllm", "serve", DIALECT_VLLM},
     {"vllm.entrypoints.*api_server dynamo.vllm", NULL, DIALECT_VLLM},
     {"sglang", "serve", DIALECT_SGLANG},
-    {"sglang.launch_server dynamo.sglang", NULL, DIALECT_SGLANG},
+    {"sglang.launch_server sglang_router.launch_server dynamo.sglang", NULL, DIALECT_SGLANG},
     {"trtllm-serve", "serve", DIALECT_TRTLLM},
     {"trtllm-serve", NULL, DIALECT_TRTLLM},
 };

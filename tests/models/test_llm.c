@@ -108,6 +108,8 @@ Test(llm, a_hub_id_may_have_any_owner_and_lack_its_usual_words) {
         {"nvidia/Llama-3.3-70B-Instruct-FP4", "llama-3.3-70b", FORMAT_NVFP4},
         {"amd/Llama-3.3-70B-Instruct-FP8-KV", "llama-3.3-70b", FORMAT_FP8},
         {"google/gemma-3-27b", "gemma-3-27b", FORMAT_NONE},
+        {"google/gemma-3-27b-pt", "gemma-3-27b", FORMAT_NONE},
+        {"neuralmagic/DeepSeek-R1-Distill-Llama-70B-FP8-dynamic", "llama-3.3-70b", FORMAT_FP8},
         {"Qwen/Qwen2.5-7B-Instruct-GPTQ-Int8", "qwen2.5-7b", FORMAT_INT8},
         {"/models/Meta-Llama-3.1-8B-Instruct/", "llama-3.1-8b", FORMAT_NONE},
         {"DeepSeek-V3.2", "deepseek-v3.2", FORMAT_FP8},

@@ -131,6 +131,7 @@ Test(service, other_engines_count_in_their_own_ways) {
          "tensor_parallel_size=1|max_num_seqs=32|!replicas"},
         {"python -m sglang.launch_server --model m --tp 2 --dp 8 --enable-dp-attention",
          "error|f:1: with DP attention"},
+        {"python -m sglang_router.launch_server --model-path m --dp 2", "engine=sglang|replicas=2"},
         {"model-path: m\ntp-size: 2\nmem-fraction-static: 0.8", "engine=sglang|utilization=0.8"},
         {"cat >o.yml <<EOF\nmax_batch_size: 9\nkv_cache_config:\n  enable_block_reuse: false\nEOF\n"
          "trtllm-serve m --tp_size 4 --max_batch_size 1 --extra_llm_api_options o.yml",
