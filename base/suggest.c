@@ -33,8 +33,11 @@ void suggestion_offer(Suggestion *suggestion, const char *candidate) {
         return;
     const size_t allowed = 1 + typed_length / 4;
     size_t distance = edit_distance(suggestion->typed, candidate);
-    // A part of a name, such as "h100", ranks between one slip and two; the shortest name first.
-    if (distance > 1 && typed_length >= 3 && strstr(candidate, suggestion->typed))
+    // A name's whole first word ranks first: "h200" means "h200-sxm", though "b200" is one slip
+    // away. Another part of a name ranks between one slip and two. The shortest name comes first.
+    if (text_starts_with(candidate, suggestion->typed) && candidate[typed_length] == '-')
+        distance = strlen(candidate) - typed_length;
+    else if (distance > 1 && typed_length >= 3 && strstr(candidate, suggestion->typed))
         distance += LONGEST_NAME + 1;
     else if (distance <= allowed)
         distance *= LONGEST_NAME + 1;

@@ -3,6 +3,8 @@
 #include "base/memory.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
 
 #define TP "tensor_parallel_size"
 #define DP "data_parallel_size"
@@ -119,7 +121,17 @@ static void write_ranks(Dialect dialect, const Entries *pool, Entries *settings)
         entries_remove(settings, DP);
 }
 
+// An engine's flags take bare numbers.
+static void drop_unit(Entries *settings, const char *name) {
+    const char *value = entries_value(settings, name);
+    char *number = text_format("%.*s", (int)strspn(value, "0123456789.e+-"), value);
+    if (number[0])
+        entries_set(settings, name, number, "");
+    free(number);
+}
+
 void settings_to_engine(Dialect dialect, const Entries *pool, Entries *settings) {
+    drop_unit(settings, "kv_offloading_size");
     if (dialect != DIALECT_VLLM) {
         write_ranks(dialect, pool, settings);
     } else if (entries_find(settings, "kv_cache_tokens")) {

@@ -183,6 +183,8 @@ Test(rollout, the_printed_server_is_the_one_that_was_simulated) {
             keep(text_format("--vary pue=1 --engine %s %s", engine, pools[i % COUNT_OF(pools)])));
         const char *lines = lines_of(tuned, "commands");
         calls_of(tuned, "commands", "");
+        // We would read a unit back, but the engine would not.
+        cr_expect_str_empty(shell("grep -E ' --[a-z_-]+ [0-9.]+[A-Za-z%%]' calls").out);
         const json_t *served = shell_json(
             "fleetwatt run --num-prompts 2 --vllm-config lines.sh --gpu %s %s --format json",
             lines_of(tuned, "settings.gpu"), strchr(engine, ' ') ? strchr(engine, ' ') : "");

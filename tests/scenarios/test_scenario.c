@@ -3,6 +3,8 @@
 Test(scenario, bad_settings_are_refused_with_their_place_and_cure) {
     static const char *const cases[][3] = {
         {"[pool]\npower_cp=1", "a.ini:2", "did you mean 'power_cap'"},
+        {"[pool]\ngpu=h200", "a.ini:2: gpu", "did you mean 'h200-"},
+        {"[pool]\ngpu=a100", "a.ini:2: gpu", "did you mean 'a100-"},
         {"[pool]\ngpu=h100", "a.ini:2: gpu", "did you mean 'h100-"},
         {"[pool]\n\npower_cap=90W", "a.ini:3: power_cap", "200W to 700W"},
         {"[pool]\nclock=3GHz", "a.ini:2: clock", "345MHz to 1980MHz"},
