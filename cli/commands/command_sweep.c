@@ -36,6 +36,17 @@ static bool check_any_ran(const Sweep *sweep, Error *error) {
     return FAIL(error, "no point could run: %s", sweep->points[0].error);
 }
 
+static bool check_scripts(const Sweep *sweep, Error *error) {
+    for (size_t point = 0; point < sweep->count; point++) {
+        if (!trial_check_script(&sweep->points[point], &sweep->grid, point, error))
+            return false;
+        for (size_t i = 0; i < sweep->draw_count; i++)
+            if (!trial_check_script(&sweep->draws[point].trials[i], &sweep->grid, point, error))
+                return false;
+    }
+    return true;
+}
+
 static bool report(const Invocation *invocation, const Sweep *sweep, const SweepView *view,
                    Error *error) {
     Document document = {0};
@@ -44,7 +55,8 @@ static bool report(const Invocation *invocation, const Sweep *sweep, const Sweep
         warn_if_null(sweep, &view->columns.items[i], &document.warnings);
     if (invocation_value(invocation, "latency"))
         warn_if_null(sweep, &view->latency, &document.warnings);
-    const bool ok = invocation_emit(invocation, &document, error) && check_any_ran(sweep, error);
+    const bool ok = invocation_emit(invocation, &document, error) && check_any_ran(sweep, error) &&
+                    check_scripts(sweep, error);
     document_free(&document);
     return ok;
 }
@@ -129,8 +141,8 @@ static bool run_points(const Invocation *invocation, const Scenario *scenario, S
         progress_end(&progress);
         if (sweep->shard.count)
             emit_shard(invocation, sweep, header);
-        else
-            ok = report(invocation, sweep, view, error);
+        ok = sweep->shard.count ? check_scripts(sweep, error)
+                                : report(invocation, sweep, view, error);
     }
     json_decref(header);
     return journal_close(&journal, error) && ok;

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "models/draw.h"
+#include "sim/policies/script/script.h"
 #include "studies/trials/run_data.h"
 
 #include <math.h>
@@ -106,6 +107,15 @@ void trial_run_point(Trial *trial, const Scenario *scenario, const Grid *grid, s
     else
         fail(trial, &error);
     scenario_free(&copy);
+}
+
+bool trial_check_script(const Trial *trial, const Grid *grid, size_t point, Error *error) {
+    if (!script_caused(trial->error))
+        return true;
+    char *label = grid_label(grid, point);
+    error_set(error, "%s: %s", label, trial->error);
+    free(label);
+    return false;
 }
 
 void trial_drop_unlisted_parts(Trial *trial) {

@@ -29,6 +29,8 @@ void trial_run(Trial *trial, const Scenario *scenario, const Parallel *parallel)
 // The same at a point of a grid, which may be empty, and under other conditions.
 void trial_run_point(Trial *trial, const Scenario *scenario, const Grid *grid, size_t point,
                      Conditions conditions, const Parallel *parallel);
+// Fails, naming the point, if a script's error is why the trial has no results.
+bool trial_check_script(const Trial *trial, const Grid *grid, size_t point, Error *error);
 // Saves memory: with one workload and one pool, the parts only repeat the whole.
 void trial_drop_unlisted_parts(Trial *trial);
 void trial_free(Trial *trial);

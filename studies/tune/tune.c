@@ -11,6 +11,7 @@
 // What is kept of each point, since a search may visit many; the few that win are run again.
 typedef struct {
     bool is_done;
+    char *error;
     Work work; // all zeros without results, or if the engine would not start
 } Glimpse;
 
@@ -45,6 +46,11 @@ Assessment tuning_judge(const Tuning *tuning, const Trial *trial) {
     return assessment;
 }
 
+static void watch_script(Tuning *tuning, const Trial *trial, size_t point) {
+    if (!tuning->script_error.message[0])
+        trial_check_script(trial, &tuning->grid, point, &tuning->script_error);
+}
+
 static Score score_of(const Tuning *tuning, const Trial *trial) {
     const double objective = trial_metric(trial, &tuning->objective);
     const Assessment assessment = tuning_judge(tuning, trial);
@@ -60,8 +66,9 @@ static void score_point(void *data, size_t index) {
     trial_run_point(&trial, tuner->scenario, &tuner->tuning->grid, tuner->points[index],
                     (Conditions){0}, tuner->parallel);
     tuner->scores[index] = score_of(tuner->tuning, &trial);
-    tuner->glimpses[index] =
-        (Glimpse){trial.is_done, trial.refusal ? (Work){0} : work_of(&trial.results.metrics)};
+    tuner->glimpses[index] = (Glimpse){trial.is_done, trial.error,
+                                       trial.refusal ? (Work){0} : work_of(&trial.results.metrics)};
+    trial.error = NULL;
     trial_free(&trial);
 }
 
@@ -84,6 +91,8 @@ static bool score_points(void *user, const size_t *points, size_t count, Score *
         tuner->tuning->visited += tuner->glimpses[i].is_done;
         tuner->tuning->unable += tuner->glimpses[i].is_done && isinf(scores[i].shortfall);
         note_work(tuner, tuner->glimpses[i].work, points[i]);
+        watch_script(tuner->tuning, &(Trial){.error = tuner->glimpses[i].error}, points[i]);
+        free(tuner->glimpses[i].error);
     }
     free(tuner->glimpses);
     return finished;
@@ -182,7 +191,11 @@ static const Candidate *try_for_safe(const Tuner *tuner, Confirmer *confirmer, s
         *spare = (Candidate){.point = point};
         run_candidate(tuner, spare);
     }
-    if (confirm_candidate(confirmer, candidate, candidate == tuning->candidates)) {
+    const bool is_safe = confirm_candidate(confirmer, candidate, candidate == tuning->candidates);
+    for (int kind = 0; kind < RETRIAL_KIND_COUNT; kind++)
+        for (size_t i = 0; i < candidate->retrials[kind].runs.count; i++)
+            watch_script(tuning, &candidate->retrials[kind].runs.trials[i], point);
+    if (is_safe) {
         tuning->candidate_count += candidate == spare;
         return candidate;
     }
@@ -278,7 +291,7 @@ bool tuning_run(Tuning *tuning, const Scenario *scenario, const Parallel *parall
         find_safe(&tuner, &search);
     }
     grid_search_free(&search);
-    return ok;
+    return tuning->script_error.message[0] ? FAIL(error, "%s", tuning->script_error.message) : ok;
 }
 
 const Candidate *tuning_advice(const Tuning *tuning) {

@@ -55,13 +55,15 @@ typedef struct {
     Notes idle_settings;            // a sentence for each variation that has next to no effect
     bool is_met;                    // by the first candidate
     bool is_stopped;
+    Error script_error; // the first, of any point's run; or empty
     // The slowdown up to which the advised point still meets the standards, and what it then
     // misses: nothing, if it bears MOST_SLOWDOWN. NaN where it was not looked for.
     double margin;
     Assessment beyond_margin;
 } Tuning;
 
-// Fails if no point has the metrics that are asked about. If stopped, it keeps the best so far.
+// Fails if no point has the metrics that are asked about, or if a script fails at any. If stopped,
+// it keeps the best so far.
 bool tuning_run(Tuning *tuning, const Scenario *scenario, const Parallel *parallel, Error *error);
 // Of a run on the scenario's own seed. One that cannot be judged has an infinite shortfall.
 Assessment tuning_judge(const Tuning *tuning, const Trial *trial);

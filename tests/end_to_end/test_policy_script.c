@@ -117,6 +117,30 @@ Test(policy_script, tune_says_what_its_lines_cannot_set) {
     assert_contains(outcome.out, "Not set by these commands: batcher = hold");
 }
 
+Test(policy_script, an_error_at_one_point_or_seed_exits_2_and_a_sweep_keeps_the_others) {
+    scratch_file("p.lua", "parameters = { n = 1 }\n"
+                          "function govern() assert(parameters.n ~= 2, 'no') end");
+    const char *const commands[] = {"sweep", "sweep --draws 2", "sweep --shard 1/1 >1.jsonl",
+                                    "tune --seeds 1", "compare"};
+    for (size_t i = 0; i < sizeof commands / sizeof *commands; i++) {
+        const Outcome outcome =
+            shell("fleetwatt %s " SMALL "--policy-script p.lua --vary script_n=1,2,3", commands[i]);
+        cr_expect_eq(outcome.status, 2, "%s", commands[i]);
+        assert_contains(outcome.err, "script_n=2: p.lua:2: at ");
+    }
+    const Outcome merged = shell("fleetwatt sweep --merge 1.jsonl");
+    cr_assert_eq(merged.status, 2);
+    assert_contains(merged.out, "energy minimum");
+    cr_assert_eq(
+        shell("fleetwatt sweep " SMALL "--policy-script p.lua --vary power_cap=10W,400W").status, 0,
+        "a point that merely cannot run is no error");
+    scratch_file("p.lua", "local luck = math.random(1000)\nfunction govern() print(luck) end");
+    const long luck = strtol(shell(RUN "--policy-script p.lua").err, NULL, 10);
+    shell("sed -i 's/print(luck)/assert(luck == %ld)/' p.lua", luck);
+    cr_assert_eq(shell(RUN "--policy-script p.lua").status, 0);
+    cr_assert_eq(shell("fleetwatt tune " SMALL "--policy-script p.lua --vary pue=1,2").status, 2);
+}
+
 Test(policy_script, an_error_exits_2_in_every_command) {
     const char *const commands[] = {"run", "sweep --vary seed=1,2",
                                     "compare --vary max_num_seqs=8,9",

@@ -65,6 +65,12 @@ static int call_hook(lua_State *lua) {
     return 0;
 }
 
+#define SIMULATED_TIME " s of simulated time, "
+
+bool script_caused(const char *message) {
+    return message && strstr(message, SIMULATED_TIME);
+}
+
 // A missing function is most often one that the sandbox leaves out.
 static bool fail(const Script *script, int line, const char *doing, const char *name) {
     Error *error = script->error;
@@ -75,7 +81,7 @@ static bool fail(const Script *script, int line, const char *doing, const char *
                   "%s; check the name. Scripts have no io, os, require, load, coroutines "
                   "or string patterns",
                   error->message);
-    return FAIL_AT(error, "%s:%d: at %s s of simulated time, %s%s", script->path, line,
+    return FAIL_AT(error, "%s:%d: at %s" SIMULATED_TIME "%s%s", script->path, line,
                    number_exact(round(ticks_to_s(script->scene.now) * 1e6) / 1e6).chars, doing,
                    name);
 }

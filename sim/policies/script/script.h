@@ -16,6 +16,10 @@ bool script_read(const char *path, ScriptConfig *config, Error *error);
 // Runs it again once the parameters have their values, which may decide what hooks it defines.
 bool script_find_hooks(const char *path, ScriptConfig *config, Error *error);
 
+// Whether a run's error message is a script's failure. A study lets a point that cannot run pass,
+// but not a fault in the user's code. Only the message is kept of a point that was stored.
+bool script_caused(const char *message);
+
 // One pool's script while a simulation runs.
 typedef struct Script Script;
 
