@@ -50,10 +50,13 @@ static bool speaks(const PoolConfig *pool, EngineFlags flags) {
     return pool->deployment.engine.flags == flags;
 }
 
-// An older vLLM would stop at the flag.
+// An older vLLM would stop at the flag, or at a size of offload that names no backend.
 static bool is_too_new(const PoolConfig *pool, const char *name) {
-    return text_equal(name, "scheduler_reserve_full_isl") && speaks(pool, FLAGS_VLLM) &&
-           release_compare(pool->deployment.engine.version, "0.19") < 0;
+    const char *since = text_equal(name, "scheduler_reserve_full_isl") ? "0.19"
+                        : text_equal(name, "kv_offloading_size")       ? "0.15"
+                                                                       : NULL;
+    return since && speaks(pool, FLAGS_VLLM) &&
+           release_compare(pool->deployment.engine.version, since) < 0;
 }
 
 static char *value_of(const Setting *setting, const PoolConfig *pool) {

@@ -209,6 +209,10 @@ Test(rollout, says_what_only_we_would_assume_and_nothing_that_a_release_lacks) {
                     "--no-scheduler-reserve-full-isl");
     cr_assert_null(strstr(
         applied("--vary scheduler_reserve_full_isl=false --engine-version 0.11.0"), "full-isl"));
+    assert_contains(applied("--vary kv_offloading_size=0.5"), "--kv-offloading-size 0.5\n");
+    assert_contains(
+        lines_of(tune("--vary kv_offloading_size=40 --engine-version 0.10.0"), "commands"),
+        "these commands: kv_offloading_size =");
     assert_contains(lines_of(tune("--engine trtllm --vary quantization=fp8"), "commands"),
                     "llama-3.1-8b in fp8");
 }
