@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "models/basis.h"
+#include "models/speculation.h"
 #include "sim/policies/script/script.h"
 #include "sim/results/settling.h"
 #include "sim/view.h"
@@ -135,6 +136,23 @@ static void note_extent(const PoolConfig *pool, const Metrics *metrics, Notes *n
                        &(Extent){of[METRIC_BATCH], context, input, of[METRIC_CLOCK]}, notes);
 }
 
+// The error that a report states comes from rows that use none of these.
+static void note_unmeasured(const PoolConfig *pool, Notes *notes) {
+    const bool has_head =
+        pool->speculative_method == SPECULATE_MTP || pool->speculative_method == SPECULATE_EAGLE;
+    const struct {
+        bool is_used;
+        const char *what;
+    } features[] = {{pool->deployment.pipeline_parallel_size > 1, "pipeline parallelism"},
+                    {pool->kv_offloading_gib > 0, "KV offload"},
+                    {pool->drafts && !has_head, "speculation by a draft model or by n-grams"},
+                    {pool->enforce_eager == TOGGLE_ON, "enforce_eager"}};
+    for (size_t i = 0; i < COUNT_OF(features); i++)
+        if (features[i].is_used)
+            notes_add(notes, "No measurement covers %s, so the error may be larger than stated.",
+                      features[i].what);
+}
+
 static void note_pool(const Fleet *fleet, const Agenda *agenda, size_t index, Results *results) {
     const PoolConfig *pool = &fleet->config->pools[index];
     const Metrics *metrics = &results->parts[fleet->config->tenant_count + index].metrics;
@@ -148,6 +166,7 @@ static void note_pool(const Fleet *fleet, const Agenda *agenda, size_t index, Re
     if (fleet->pools[index].script)
         script_add_notes(fleet->pools[index].script, &notes);
     note_extent(pool, metrics, &notes);
+    note_unmeasured(pool, &notes);
     for (size_t i = 0; i < notes.count; i++) {
         if (fleet->config->pool_count > 1)
             notes_add(&results->notes, "[pool %s] %s", pool->name, notes.items[i]);

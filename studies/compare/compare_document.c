@@ -20,6 +20,12 @@ static Letter letter_of(size_t side) {
     return (Letter){{(char)('A' + side / LETTERS - 1), (char)('A' + side % LETTERS)}};
 }
 
+// A verdict judges only the seeds' noise. The draws may yet disagree on its direction.
+static bool may_go_either_way(const MetricChange *change) {
+    return change->outcome >= OUTCOME_BETTER && change->relative_range.low < 0 &&
+           change->relative_range.high > 0;
+}
+
 static void add_clause(const Comparison *comparison, size_t side, MetricId id, const char *what,
                        Text *text) {
     const MetricChange change = comparison_change(comparison, side, &(MetricPath){.id = id});
@@ -27,9 +33,10 @@ static void add_clause(const Comparison *comparison, size_t side, MetricId id, c
     if (change.outcome <= OUTCOME_SAME)
         text_add(text, "%s %s", what, change.outcome ? "is the same" : "does not apply");
     else
-        text_add(text, "%s is %s (%s%s%s)", what, outcome_names[change.outcome], size.chars,
+        text_add(text, "%s is %s (%s%s%s%s)", what, outcome_names[change.outcome], size.chars,
                  isnan(change.relative_range.low) ? "" : "; range ",
-                 change_range_shown(change.relative_range).chars);
+                 change_range_shown(change.relative_range).chars,
+                 may_go_either_way(&change) ? ", so a real card may go either way" : "");
 }
 
 // What makes a side's figures look better than they are, on any seed.
@@ -129,7 +136,7 @@ static void add_row(const Comparison *comparison, const MetricChange *change, Me
         table_add_text(table, "%s", change_range_shown(change->relative_range).chars);
     else if (comparison->seed_count > 1)
         add_interval(id, &change->paired, table);
-    table_add_text(table, "%s",
+    table_add_text(table, "%s%s", may_go_either_way(change) ? "perhaps " : "",
                    change->outcome ? outcome_names[change->outcome] : "does not apply");
 }
 

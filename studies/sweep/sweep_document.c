@@ -120,9 +120,7 @@ static void add_usual_columns(const Sweep *sweep, MetricList *metrics, Table *ta
     const bool has_slo = sweep_minimum(sweep, METRIC_ATTAINMENT, false) != NO_POINT;
     for (size_t i = 0; i < COUNT_OF(usual); i++) {
         if (sweep_minimum(sweep, usual[i].id, false) == NO_POINT ||
-            (has_slo && usual[i].id == METRIC_TOKEN_RATE) ||
-            (sweep->draw_count &&
-             (usual[i].id == METRIC_TTFT_P99 || usual[i].id == METRIC_TPOT_P99)))
+            (has_slo && usual[i].id == METRIC_TOKEN_RATE))
             continue;
         metric_list_add(metrics, (MetricPath){.id = usual[i].id});
         table_add_column(table, "%s", usual[i].heading);
@@ -140,7 +138,21 @@ static void add_figure(const Sweep *sweep, size_t point, const MetricPath *path,
         table_add_metric(table, path->id, value);
 }
 
-// Of the usual columns, only the two of energy have room for their ranges, and the tails give way.
+// The usual columns leave no room for ranges, so those of energy have a table of their own.
+static void add_energy_ranges(const Sweep *sweep, Document *document) {
+    Table *table = &document_add(document, BLOCK_TABLE, "J/token, with its range")->table;
+    for (size_t i = 0; i < sweep->grid.count; i++)
+        table_add_column(table, "%s", sweep->grid.variations[i].key);
+    table_add_columns(table, "GPU", "facility", NULL);
+    for (size_t point = 0; point < sweep->count; point++) {
+        if (!trial_has_results(&sweep->points[point]))
+            continue;
+        table_add_point(table, &sweep->grid, point);
+        add_figure(sweep, point, &(MetricPath){.id = METRIC_GPU_J_PER_TOKEN}, true, table);
+        add_figure(sweep, point, &(MetricPath){.id = METRIC_FACILITY_J_PER_TOKEN}, true, table);
+    }
+}
+
 static void add_table(const Sweep *sweep, const SweepView *view, const Findings *findings,
                       Document *document) {
     const char *title = view->columns.count ? "" : "J/token at the GPU and the facility";
@@ -160,7 +172,7 @@ static void add_table(const Sweep *sweep, const SweepView *view, const Findings 
             continue;
         table_add_point(table, &sweep->grid, point);
         for (const MetricPath *path = metrics.items; path != metrics.items + metrics.count; path++)
-            add_figure(sweep, point, path, view->columns.count || path < metrics.items + 2, table);
+            add_figure(sweep, point, path, view->columns.count > 0, table);
         add_marks(sweep, findings, point, table);
     }
     metric_list_free(&metrics);
@@ -194,13 +206,13 @@ static void add_unsoundness(const Sweep *sweep, size_t point, MetricId id, Text 
     text_add(text, sound == NO_POINT ? ", and no point keeps up within its limits." : ".");
 }
 
-// "power_cap=350W to 425W; replicas=1,2"
+// "power_cap=350W to 425W with replicas=1, 2"
 static void add_values(const Sweep *sweep, const bool *is_chosen, size_t variation, Text *text) {
     const Variation *varied = &sweep->grid.variations[variation];
     bool *has_rank = NEW(bool, varied->count + 1);
     for (size_t point = 0; point < sweep->count; point++)
         has_rank[grid_rank(&sweep->grid, point, variation)] |= is_chosen[point];
-    text_add(text, "%s%s=", variation ? "; " : "", varied->key);
+    text_add(text, "%s%s=", variation ? " with " : "", varied->key);
     const char *separator = "";
     for (size_t rank = 0; rank < varied->count; rank++) {
         const bool follows = varied->is_ordered && rank && has_rank[rank - 1];
@@ -237,8 +249,8 @@ static void explain_draws(const Sweep *sweep, Document *document) {
 static void explain_minimum(const Sweep *sweep, size_t point, MetricId id, const char *whose,
                             Document *document) {
     Text text = {0};
-    add_unsoundness(sweep, point, id, &text);
     add_edges(sweep, point, id, &text);
+    add_unsoundness(sweep, point, id, &text);
     char *label = grid_label(&sweep->grid, point);
     if (text.length)
         document_add(document, BLOCK_PARAGRAPH, "%s energy minimum is at %s.%s", whose, label,
@@ -343,6 +355,8 @@ void sweep_describe(const Sweep *sweep, const SweepView *view, Document *documen
     set_title(sweep, document);
     set_answer(sweep, view, &findings, document);
     add_table(sweep, view, &findings, document);
+    if (sweep->draw_count && !view->columns.count)
+        add_energy_ranges(sweep, document);
     sweep_add_charts(sweep, view, &findings, document);
     if (findings.gpu_minimum != NO_POINT && findings.facility_minimum != NO_POINT)
         explain(sweep, view, &findings, document);

@@ -96,6 +96,43 @@ Test(draws, a_change_has_a_narrower_range_than_either_level) {
     cr_assert_eq(width(range_in(json_at(compared, "scenarios.2"), ENERGY)), 0, "700 W is no cap");
 }
 
+Test(draws, a_sweeps_table_keeps_its_columns_and_its_width) {
+    const char *sweep = "fleetwatt sweep " LOAD "--vary power_cap=300,500,700";
+    const char *rows = "sed -n '/^J.token at/,/^$/p'";
+    const char *plain = shell("%s | %s", sweep, rows).out;
+    assert_contains(plain, "TTFT p99");
+    cr_assert_str_eq(shell("%s --draws 10 | %s", sweep, rows).out, plain);
+    cr_assert_str_eq(shell("%s --draws 10 | grep -cE '^ +[357]00 .* to .* to '", sweep).out, "3\n");
+}
+
+Test(draws, a_verdict_is_in_doubt_exactly_where_its_range_holds_zero) {
+    size_t doubted = 0;
+    for (int watts = 250; watts <= 600; watts += 50) {
+        const char *compare = keep(text_format(
+            "fleetwatt compare " LOAD "--vary power_cap=none,%d --seeds 3 --draws 10", watts));
+        const json_t *range =
+            range_in(shell_json("%s --format json", compare), "energy.facility.j_per_token");
+        const char *row = shell("%s | grep '^Facility J'", compare).out;
+        const bool holds_zero = number_at(range, "low") < 0 && number_at(range, "high") > 0;
+        cr_assert_eq(strstr(row, "perhaps") != NULL, holds_zero && !strstr(row, "noise"), "%s",
+                     row);
+        doubted += strstr(row, "perhaps") != NULL;
+    }
+    cr_assert(doubted > 0 && doubted < 8);
+}
+
+Test(draws, a_run_owns_up_to_a_feature_that_its_stated_error_does_not_cover) {
+    static const char *const features[] = {
+        "--pipeline-parallel-size 2",       "--kv-offloading-size 99",
+        "--speculative-method ngram",       "--enforce-eager",
+        "--speculative-model llama-3.2-1b", ""};
+    for (size_t i = 0; i < COUNT_OF(features); i++) {
+        const char *report = shell("fleetwatt run " LOAD "--format json %s", features[i]).out;
+        cr_expect_eq(strstr(report, "may be larger than stated") != NULL, features[i][0] != '\0',
+                     "%s", features[i]);
+    }
+}
+
 Test(draws, shares_stay_shares_and_tables_still_read_back) {
     const json_t *range = range_in(
         shell_json("fleetwatt run --num-prompts 50 --slo-tpot 8ms --draws 2 --format json"),
