@@ -75,6 +75,8 @@ bool release_apply(const IniFile *file, const char *version, Engine *engine, Not
                    Error *error) {
     const char *asked = version ? version : "";
     const IniEntry *chosen = nearest_release(file, asked);
+    if (!chosen)
+        return true;
     for (const IniEntry *entry = file->entries; entry <= chosen; entry++)
         if (release_opened_by(entry) &&
             !fields_bind(engine_fields, file, entry->section, engine, error))

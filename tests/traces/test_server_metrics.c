@@ -239,8 +239,9 @@ Test(server_metrics, rebuilt_requests_keep_each_steps_counts_sums_and_hits) {
     Text text = {0};
     for (uint64_t step = 0, draw = 1; step <= STEPS; step++) {
         for (uint64_t left = step ? random_mix(step) % 30 : 0; left > 0; left--) {
-            const int64_t lengths[] = {1 + (int64_t)(random_mix(draw++) % 1200),
-                                       1 + (int64_t)(random_mix(draw++) % 300)};
+            const int64_t lengths[] = {1 + (int64_t)(random_mix(draw) % 1200),
+                                       1 + (int64_t)(random_mix(draw + 1) % 300)};
+            draw += 2;
             totals[step][0][EDGES + 1] += lengths[0] / 3;
             for (int side = 0; side < 2; side++)
                 for (int i = 0; i <= EDGES; i++)
