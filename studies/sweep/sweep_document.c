@@ -235,9 +235,9 @@ static void add_possible_minima(const Sweep *sweep, MetricId id, Text *text) {
 
 static void explain_draws(const Sweep *sweep, Document *document) {
     Text text = {0};
-    text_add(&text, "On the real card, the best for the GPU may be at ");
+    text_add(&text, "On the real card, the GPU's energy minimum may be at ");
     add_possible_minima(sweep, METRIC_GPU_J_PER_TOKEN, &text);
-    text_add(&text, ", and for the facility at ");
+    text_add(&text, ", and the facility's at ");
     add_possible_minima(sweep, METRIC_FACILITY_J_PER_TOKEN, &text);
     document_add(document, BLOCK_PARAGRAPH,
                  "%s. Each of these comes within %g%% of the least energy on some plausible card.",
