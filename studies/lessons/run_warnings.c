@@ -24,9 +24,15 @@ static const char *next_letter(const char *at) {
     return at;
 }
 
-// Two warnings are of a kind if they have the same words before their first colon.
+static const char *past_section(const char *warning) {
+    const char *close = warning[0] == '[' ? strchr(warning, ']') : NULL;
+    return close ? close + 1 : warning;
+}
+
+// Two warnings are of a kind if they have the same words before their first colon, whichever pool
+// they name.
 static bool are_alike(const char *a, const char *b) {
-    for (;; a++, b++) {
+    for (a = past_section(a), b = past_section(b);; a++, b++) {
         a = next_letter(a);
         b = next_letter(b);
         if (*a != *b || !*a || *a == ':')
