@@ -163,3 +163,11 @@ Test(catalog, no_prior_rests_on_a_fitted_card) {
         cr_assert_arr_eq(&prior.gpu.doubts, &none, sizeof none, "%s", name);
     }
 }
+
+// A small card shares its family's fitted factors, so its priors must be in proportion to its size.
+Test(catalog, what_a_card_draws_at_any_clock_leaves_most_of_its_rating_for_work) {
+    for (const EmbeddedFile *file = NULL; (file = embedded_next(CATALOG_GPUS, file));) {
+        const Gpu gpu = pair_of(file->name, "vllm", NULL).gpu;
+        cr_expect_lt(gpu.bare_idle_w + gpu.busy_w, gpu.rated_w / 2, "%s", file->name);
+    }
+}
