@@ -52,6 +52,18 @@ static bool is_of_case(const Measurement *row, const ErrorCase *of) {
            text_equal(deployment->engine.name, of->engine);
 }
 
+// A case with few models is fitted too well to show its scatter. Leaving each model out shows it,
+// but counts the coefficients' doubts again, which draws add anyway. So the scatter is taken
+// halfway.
+static double *halfway_to_new_model(const Judgement *judgement) {
+    double *halfway = no_predictions(judgement->fit->set);
+    for (size_t i = 0; i < judgement->fit->set->reading_count; i++) {
+        const double fitted = judgement->fitted[i], left_out = judgement->without_model[i];
+        halfway[i] = isnan(left_out) ? fitted : sqrt(fitted * left_out);
+    }
+    return halfway;
+}
+
 // Takes the case's rows out of `left`.
 static ErrorCase take_case(const Judgement *judgement, size_t first, bool *left) {
     const Measurements *set = judgement->fit->set;
@@ -74,8 +86,10 @@ static ErrorCase take_case(const Judgement *judgement, size_t first, bool *left)
         judged = judgement->fitted;
         found.left_out = LEFT_OUT_NOTHING;
     }
-    found.misfit = misfit_of(&(Testimony){judgement->fit, rows, judgement->fitted, judged},
+    double *halfway = halfway_to_new_model(judgement);
+    found.misfit = misfit_of(&(Testimony){judgement->fit, rows, halfway, judged},
                              USUAL_CASE_SCATTER, lab_scatter / sqrt((double)labs.count));
+    free(halfway);
     notes_free(&labs);
     free(rows);
     return found;
@@ -152,7 +166,7 @@ bool judgement_leave_out(Judgement *judgement, Error *error) {
         .draws = DRAWS, .predicted = judgement->without_lab, .ranges = judgement->ranges};
     return leave_out_each(judgement, GROUP_GPU, (Forecast){.predicted = judgement->without_sweeps},
                           error) &&
-           leave_out_each(judgement, GROUP_LAB, by_lab, error) &&
            leave_out_each(judgement, GROUP_MODEL, (Forecast){.predicted = judgement->without_model},
-                          error);
+                          error) &&
+           leave_out_each(judgement, GROUP_LAB, by_lab, error);
 }

@@ -152,7 +152,7 @@ Test(surrogate, follows_the_simulator_to_another_card) {
     Unknowns unknowns = unknowns_of_card(&prior, &set);
     FitCandidate candidate = fit_candidate_at(&unknowns, (double[MOST_COEFFICIENTS]){0});
     Surrogate *surrogate = surrogate_new(&set, NULL);
-    double before[12], expected[12], found[12];
+    double before[12] = {0}, expected[12] = {0}, found[12] = {0};
     Error error;
     cr_assert(surrogate_record(surrogate, &candidate, &error) &&
               surrogate_probe(surrogate, &candidate, &error));
