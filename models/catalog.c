@@ -61,10 +61,35 @@ static bool read_pair(CatalogReading *reading, const PairNames *names, Gpu *gpu,
            read_gpu(reading, names->gpu, gpu, error) || FAIL_AT(error, "engine");
 }
 
+// The built-in pair that this thread loaded last. A study asks for it again at every point, and
+// parsing it costs more than simulating a few hundred requests.
+static _Thread_local struct {
+    char names[4 * NAME_SIZE];
+    Gpu gpu;
+    Engine engine;
+} last_pair;
+
 bool catalog_load_pair(const PairNames *names, Gpu *gpu, Engine *engine, Notes *notes,
                        Error *error) {
-    CatalogReading reading = {.notes = notes};
+    char joined[sizeof last_pair.names];
+    snprintf(joined, sizeof joined, "%s\n%s\n%s", names->gpu, names->engine,
+             names->version ? names->version : "");
+    if (text_equal(joined, last_pair.names)) {
+        *gpu = last_pair.gpu;
+        *engine = last_pair.engine;
+        return true;
+    }
+    Notes own_notes = {0};
+    CatalogReading reading = {.notes = &own_notes};
     const bool ok = read_pair(&reading, names, gpu, engine, error);
+    if (ok && !own_notes.count && catalog_has_gpu(names->gpu) &&
+        catalog_has_engine(names->engine)) {
+        memcpy(last_pair.names, joined, sizeof joined);
+        last_pair.gpu = *gpu;
+        last_pair.engine = *engine;
+    }
+    notes_add_all(notes, &own_notes);
+    notes_free(&own_notes);
     ini_file_free(&reading.kept);
     return ok;
 }

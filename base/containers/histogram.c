@@ -59,24 +59,31 @@ double histogram_mean_s(const Histogram *histogram) {
     return (double)histogram->sum / (double)histogram->count / (double)TICKS_PER_S;
 }
 
-static Ticks value_at_rank(const Histogram *histogram, int64_t rank) {
+// A walk up the buckets, which each later rank goes on from.
+typedef struct {
+    int64_t bucket, ranks_before;
+} Walk;
+
+static double value_at_rank_s(const Histogram *histogram, Walk *walk, int64_t rank) {
     if (rank <= 0 || rank >= histogram->count - 1)
-        return rank <= 0 ? histogram->least : histogram->greatest;
-    int64_t bucket = bucket_of(histogram->least);
-    while ((rank -= histogram->buckets[bucket]) >= 0)
-        bucket++;
-    const int64_t shift = GREATER((bucket >> HISTOGRAM_BITS) - 1, 0);
-    const Ticks start = (bucket - (shift << HISTOGRAM_BITS)) << shift;
+        return ticks_to_s(rank <= 0 ? histogram->least : histogram->greatest);
+    while (walk->ranks_before + histogram->buckets[walk->bucket] <= rank)
+        walk->ranks_before += histogram->buckets[walk->bucket++];
+    const int64_t shift = GREATER((walk->bucket >> HISTOGRAM_BITS) - 1, 0);
+    const Ticks start = (walk->bucket - (shift << HISTOGRAM_BITS)) << shift;
     const Ticks middle = start + ((Ticks)1 << shift) / 2;
-    return LESSER(GREATER(middle, histogram->least), histogram->greatest);
+    return ticks_to_s(LESSER(GREATER(middle, histogram->least), histogram->greatest));
 }
 
-double histogram_quantile_s(const Histogram *histogram, double share) {
-    if (!histogram->count)
-        return NAN;
-    const double place = share * (double)(histogram->count - 1);
-    const int64_t rank = (int64_t)place;
-    const double below = ticks_to_s(value_at_rank(histogram, rank));
-    const double above = ticks_to_s(value_at_rank(histogram, rank + 1));
-    return below + (above - below) * (place - (double)rank);
+void histogram_quantiles_s(const Histogram *histogram, const double *shares, size_t count,
+                           double *seconds) {
+    Walk walk = {bucket_of(histogram->least), 0};
+    for (size_t i = 0; i < count; i++) {
+        const double place = shares[i] * (double)(histogram->count - 1);
+        const int64_t rank = (int64_t)place;
+        const double below = value_at_rank_s(histogram, &walk, rank);
+        Walk ahead = walk; // the next share may have this rank too
+        const double above = value_at_rank_s(histogram, &ahead, rank + 1);
+        seconds[i] = histogram->count ? below + (above - below) * (place - (double)rank) : NAN;
+    }
 }

@@ -4,6 +4,8 @@
 
 #include "base/ticks.h"
 
+#include <stddef.h>
+
 enum { HISTOGRAM_BITS = 7, HISTOGRAM_BUCKETS = (64 - HISTOGRAM_BITS) << HISTOGRAM_BITS };
 
 typedef struct {
@@ -21,5 +23,7 @@ void histogram_merge(Histogram *into, const Histogram *from);
 
 // These give NaN for an empty histogram.
 double histogram_mean_s(const Histogram *histogram);
-// Interpolates between ranks, as NumPy does by default.
-double histogram_quantile_s(const Histogram *histogram, double share);
+// Sets `seconds` for each of `count` shares, which must not fall. It interpolates between ranks, as
+// NumPy does by default.
+void histogram_quantiles_s(const Histogram *histogram, const double *shares, size_t count,
+                           double *seconds);

@@ -17,9 +17,10 @@ static void set_latencies(double *of, const RequestStats *stats) {
     static const double shares[] = {0.5, 0.9, 0.95, 0.99, 1};
     for (int latency = 0; latency < LATENCY_COUNT; latency++) {
         double *figures = &of[METRIC_TTFT_MEAN + latency * (METRIC_TPOT_MEAN - METRIC_TTFT_MEAN)];
-        figures[0] = 1e3 * histogram_mean_s(&stats->latencies[latency]);
-        for (size_t i = 0; i < COUNT_OF(shares); i++)
-            figures[1 + i] = 1e3 * histogram_quantile_s(&stats->latencies[latency], shares[i]);
+        figures[0] = histogram_mean_s(&stats->latencies[latency]);
+        histogram_quantiles_s(&stats->latencies[latency], shares, COUNT_OF(shares), figures + 1);
+        for (size_t i = 0; i <= COUNT_OF(shares); i++)
+            figures[i] *= 1e3;
     }
 }
 

@@ -76,7 +76,8 @@ static void add_distribution(const Run *run, Latency latency, const char *title,
     Series *series = chart_add_series(chart, axis);
     // Whole percentiles, and then tenths through the tail.
     for (int thousandths = 0; thousandths <= 1000; thousandths += thousandths < 990 ? 10 : 1) {
-        const double seconds = histogram_quantile_s(histogram, thousandths / 1e3);
+        double seconds = 0;
+        histogram_quantiles_s(histogram, &(double){thousandths / 1e3}, 1, &seconds);
         Point *point = series_add(series, 1e3 * seconds, thousandths / 10.0);
         point->is_marked = thousandths == 500 || thousandths == 990;
         if (point->is_marked)

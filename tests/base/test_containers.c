@@ -52,7 +52,12 @@ Test(containers, a_histogram_is_within_half_a_percent_of_the_sorted_values) {
     cr_assert(memcmp(by_series->buckets, singly->buckets, sizeof singly->buckets) == 0);
     gsl_sort(values, 1, count);
     assert_near(histogram_mean_s(by_series), gsl_stats_mean(values, 1, count), 1e-12);
-    for (int percent = 0; percent <= 100; percent++)
-        assert_near(histogram_quantile_s(by_series, percent / 100.0),
-                    gsl_stats_quantile_from_sorted_data(values, 1, count, percent / 100.0), 0.005);
+    enum { SHARES = 10001 }; // more than there are values, so that several have one rank
+    double *shares = keep(NEW(double, SHARES)), *seconds = keep(NEW(double, SHARES));
+    for (int i = 0; i < SHARES; i++)
+        shares[i] = i / (SHARES - 1.0);
+    histogram_quantiles_s(by_series, shares, SHARES, seconds);
+    for (int i = 0; i < SHARES; i++)
+        assert_near(seconds[i], gsl_stats_quantile_from_sorted_data(values, 1, count, shares[i]),
+                    0.005);
 }

@@ -22,6 +22,37 @@ Test(catalog, every_built_in_file_loads_under_its_own_name) {
         cr_assert(catalog_load_engine(file->name, &engine, &error), "%s", error.message);
 }
 
+Test(catalog, a_pair_is_the_same_whatever_was_loaded_before_it) {
+    const char *path = scratch_path("mine.ini");
+    const struct {
+        PairNames names;
+        const char *file;
+        double rated_w, memory_share;
+        size_t notes;
+    } loads[] = {
+        {{"h100-sxm", "vllm", NULL}, NULL, 700, 0.92, 0},
+        {{"h100-sxm", "vllm", "0.15"}, NULL, 700, 0.9, 0},
+        {{"l4", "vllm", "0.15"}, NULL, 72, 0.9, 0},
+        {{"l4", "vllm", "0.2"}, NULL, 72, 0.9, 1}, // it takes the nearest, and says so
+        {{"l4", "eager", NULL}, NULL, 72, 1, 0},
+        {{path, "vllm", NULL}, "[gpu]\nextends = h100-sxm\nrated_power = 500W\n", 500, 0.92, 0},
+        {{path, "vllm", NULL}, "[gpu]\nextends = h100-sxm\nrated_power = 600W\n", 600, 0.92, 0},
+    };
+    for (size_t i = 0; i < 2 * COUNT_OF(loads); i++) {
+        if (loads[i / 2].file)
+            scratch_file("mine.ini", loads[i / 2].file);
+        Gpu gpu;
+        Engine engine;
+        Notes notes = {0};
+        Error error;
+        cr_assert(catalog_load_pair(&loads[i / 2].names, &gpu, &engine, &notes, &error));
+        cr_assert_eq(gpu.rated_w, loads[i / 2].rated_w, "load %zu", i);
+        cr_assert_eq(engine.gpu_memory_utilization, loads[i / 2].memory_share, "load %zu", i);
+        cr_assert_eq(notes.count, loads[i / 2].notes, "load %zu", i);
+        notes_free(&notes);
+    }
+}
+
 Test(catalog, a_file_extends_another_beside_it_and_then_a_built_in_card) {
     scratch_file("base.ini", "[gpu]\nextends = h100-sxm\nmemory = 40GiB\n");
     const char *path =
