@@ -8,7 +8,7 @@
 enum { RUN = 16, MOST_RUNS = MOST_BLOCK_TOKENS / RUN };
 
 Batch batch_new(const KvLayout *kv) {
-    const size_t slots = MOST_RUNS + (size_t)kv->block_tokens;
+    const size_t slots = MOST_RUNS + (size_t)GREATER(kv->block_tokens, RUN);
     Batch batch = {.kv = *kv, .cache.block_shift = kv->block_shift};
     batch.contexts.by_empty_slots = NEW(int32_t, slots);
     for (int edge = 0; edge < EDGE_COUNT; edge++) {
@@ -40,9 +40,12 @@ static int64_t contexts_blocks(const KvLayout *kv, const Contexts *contexts, int
     const uint32_t left_over = (uint32_t)(progress & (kv->block_tokens - 1));
     for (uint32_t run = 0; run < left_over / RUN; run++)
         blocks += contexts->by_empty_slots[run];
-    for (uint32_t slots = left_over / RUN * RUN; slots < left_over; slots++)
-        blocks += contexts->by_empty_slots[MOST_RUNS + slots];
-    return blocks;
+    // A loop of fixed length has no end to mispredict.
+    const int32_t *last_run = &contexts->by_empty_slots[MOST_RUNS + left_over / RUN * RUN];
+    int32_t in_last_run = 0;
+    for (int32_t slots = 0; slots < RUN; slots++)
+        in_last_run += last_run[slots] & -(slots < (int32_t)(left_over % RUN));
+    return blocks + in_last_run;
 }
 
 static int64_t decoders_past(const Batch *batch, ContextEdge edge) {
