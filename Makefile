@@ -28,7 +28,11 @@ LIBRARY_SOURCES := $(call sources_in,$(filter-out cli,$(LAYERS)))
 CLI_SOURCES := $(call sources_in,cli)
 TEST_SOURCES := $(call sources_in,$(wildcard $(addprefix tests/,$(LAYERS) end_to_end support)))
 DATA_FILES := $(sort $(shell find $(LAYERS) -name '*.ini' -o -name '*.css' -o -name '*.js'))
-LIBRARY_OBJECTS := $(call objects_of,$(LIBRARY_SOURCES)) $(BUILD)/gen/embedded_files.o
+# Every request passes through these layers. They are optimised together, once, into one object.
+HOT_LAYERS := base models traces sim
+HOT_SOURCES := $(call sources_in,$(HOT_LAYERS))
+LIBRARY_OBJECTS := $(call objects_of,$(filter-out $(HOT_SOURCES),$(LIBRARY_SOURCES))) \
+    $(BUILD)/hot_layers.o $(BUILD)/gen/embedded_files.o
 GENERATED := $(BUILD)/gen/policies.inc $(BUILD)/gen/commands.inc $(BUILD)/gen/version.inc
 
 .PHONY: all deps run test clean help FORCE
@@ -69,6 +73,13 @@ $(BUILD)/fleetwatt: $(call objects_of,$(CLI_SOURCES)) $(LIBRARY_OBJECTS)
 	@echo "LINK $@"
 	@$(LINK)
 
+# Without this flag, gcc would leave the optimising to each later link. Clang lacks it.
+FINISH_LTO = $(shell $(CC) -flinker-output=nolto-rel -w -E -xc /dev/null >/dev/null 2>&1 && \
+    echo -flinker-output=nolto-rel)
+$(BUILD)/hot_layers.o: $(call objects_of,$(HOT_SOURCES))
+	@echo "LINK $@"
+	@$(CC) $(filter-out -fsanitize=%,$(CFLAGS)) -r -nostdlib $(FINISH_LTO) -o $@ $^
+
 $(BUILD)/unit_tests: $(call objects_of,$(TEST_SOURCES)) $(LIBRARY_OBJECTS)
 	@echo "LINK $@"
 	@$(LINK) -lcriterion
@@ -79,11 +90,12 @@ $(BUILD)/tests/%.o: tests/%.c | $(GENERATED)
 	@echo "CC $<"
 	@$(COMPILE) -O0 -fno-lto -Wall -Wextra -Wno-string-concatenation $(WERROR)
 
-# These layers run once for each command. Leaving them out of LTO halves the time of every link.
+# The other layers run once for each command.
 COLD_CFLAGS ?= -fno-lto
-$(foreach layer,scenarios report studies cli,$(BUILD)/$(layer)/%.o): LAYER_CFLAGS = $(COLD_CFLAGS)
+$(foreach layer,$(filter-out $(HOT_LAYERS),$(LAYERS)),$(BUILD)/$(layer)/%.o): LAYER_CFLAGS = $(COLD_CFLAGS)
 # Loading two members at once, just after each was stored, stalls the processor for 3% of a replay.
-$(foreach layer,base models traces sim,$(BUILD)/$(layer)/%.o): LAYER_CFLAGS = -fno-tree-slp-vectorize
+# Within that one object, gcc inlines only functions that no shared library could replace.
+$(foreach layer,$(HOT_LAYERS),$(BUILD)/$(layer)/%.o): LAYER_CFLAGS = -fno-tree-slp-vectorize -fvisibility=hidden
 
 $(BUILD)/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
@@ -91,7 +103,7 @@ $(BUILD)/%.o: %.c | $(GENERATED)
 	@$(COMPILE) $(LAYER_CFLAGS) $(WARNINGS) $(WERROR)
 
 $(BUILD)/gen/embedded_files.o: $(BUILD)/gen/embedded_files.c | $(GENERATED)
-	@$(COMPILE)
+	@$(COMPILE) -fno-lto
 
 # Rewrites the target only when its text changes, so that nothing rebuilds without need.
 write_list = mkdir -p $(@D); printf '%s\n' $(1) | cmp -s - $@ || printf '%s\n' $(1) >$@

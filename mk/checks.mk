@@ -7,9 +7,12 @@ ANALYSIS ?= -Xclang -analyzer-config -Xclang max-nodes=4000
 # One build serves the sanitized tests and the fuzzers, and shows clang's warnings.
 SANITIZE := -O1 -gline-tables-only -fsanitize=address,undefined,float-cast-overflow,fuzzer-no-link \
     -fno-sanitize-recover=all
-SANITIZED := BUILD=build/sanitized CC=clang CFLAGS='$(SANITIZE)' COLD_CFLAGS=-O0
-# Tracing comparisons guides a fuzzer through a parser, and only slows the simulation.
-build/sanitized/sim/%.o build/sanitized/models/step.o build/sanitized/tests/%.o: \
+# The tests start it thousands of times, and a fixed address saves relocating it each time.
+SANITIZED := BUILD=build/sanitized CC=clang CFLAGS='$(SANITIZE) -fno-pie' LDFLAGS=-no-pie COLD_CFLAGS=-O0
+# Tracing comparisons guides a fuzzer through a parser, and only slows the rest.
+NO_PARSERS := base/containers/ models/layer_ models/step sim/ report/ studies/calibration/fit/ \
+    studies/capacity/ studies/tune/ tests/
+$(foreach start,$(NO_PARSERS),build/sanitized/$(start)%.o): \
     CPPFLAGS += -fno-sanitize-coverage=trace-cmp,indirect-calls,stack-depth
 
 .PHONY: deps-ci format check-format tidy check-layers test-sanitized validate
