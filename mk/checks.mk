@@ -23,7 +23,7 @@ format: ## format all code
 	@clang-format -i $(C_FILES)
 
 check-format:
-	clang-format --dry-run -Werror $(C_FILES)
+	@clang-format --dry-run -Werror $(C_FILES)
 
 tidy: $(TIDY_STAMPS) ## run clang-tidy on source and tests
 

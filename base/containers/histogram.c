@@ -62,9 +62,9 @@ double histogram_mean_s(const Histogram *histogram) {
 // A walk up the buckets, which each later rank goes on from.
 typedef struct {
     int64_t bucket, ranks_before;
-} Walk;
+} BucketWalk;
 
-static double value_at_rank_s(const Histogram *histogram, Walk *walk, int64_t rank) {
+static double value_at_rank_s(const Histogram *histogram, BucketWalk *walk, int64_t rank) {
     if (rank <= 0 || rank >= histogram->count - 1)
         return ticks_to_s(rank <= 0 ? histogram->least : histogram->greatest);
     while (walk->ranks_before + histogram->buckets[walk->bucket] <= rank)
@@ -77,12 +77,12 @@ static double value_at_rank_s(const Histogram *histogram, Walk *walk, int64_t ra
 
 void histogram_quantiles_s(const Histogram *histogram, const double *shares, size_t count,
                            double *seconds) {
-    Walk walk = {bucket_of(histogram->least), 0};
+    BucketWalk walk = {bucket_of(histogram->least), 0};
     for (size_t i = 0; i < count; i++) {
         const double place = shares[i] * (double)(histogram->count - 1);
         const int64_t rank = (int64_t)place;
         const double below = value_at_rank_s(histogram, &walk, rank);
-        Walk ahead = walk; // the next share may have this rank too
+        BucketWalk ahead = walk; // the next share may have this rank too
         const double above = value_at_rank_s(histogram, &ahead, rank + 1);
         seconds[i] = histogram->count ? below + (above - below) * (place - (double)rank) : NAN;
     }

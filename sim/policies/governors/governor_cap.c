@@ -16,7 +16,7 @@ static const Field fields[] = {
     FIELD_NUMBER(
         FeedbackSettings, "governor_cap_memory", memory_s, UNIT_SECONDS, 0.1, 3600,
         .fallback = "15s",
-        .help = "How long a peak in latency keeps the clock up; it fades to a third in this time"),
+        .help = "How long a peak in latency keeps the cap up; it fades to a third in this time"),
     {0},
 };
 
