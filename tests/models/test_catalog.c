@@ -22,6 +22,17 @@ Test(catalog, every_built_in_file_loads_under_its_own_name) {
         cr_assert(catalog_load_engine(file->name, &engine, &error), "%s", error.message);
 }
 
+// The driver shows that these keep a sixteenth of their memory for check bits.
+Test(catalog, a_card_with_check_bits_among_its_data_spends_bandwidth_on_them) {
+    static const char *const cards[] = {"l40s", "l4", "a10g"};
+    for (size_t i = 0; i < COUNT_OF(cards); i++) {
+        Gpu gpu;
+        cr_assert(catalog_load_gpu(cards[i], &gpu, &(Error){0}));
+        cr_expect_leq(gpu.weight_efficiency, 15.0 / 16, "%s", cards[i]);
+        cr_expect_leq(gpu.kv_efficiency, 15.0 / 16, "%s", cards[i]);
+    }
+}
+
 Test(catalog, a_pair_is_the_same_whatever_was_loaded_before_it) {
     const char *path = scratch_path("mine.ini");
     const struct {
