@@ -1,5 +1,5 @@
 // The ways in which one engine's scheduler differs from another's. They are keys of an engine's
-// file, and each one's fallback is what vLLM V1 does.
+// file, and each one's fallback is what vLLM V1 did at first.
 #pragma once
 
 #include "base/field.h"
@@ -20,7 +20,7 @@ typedef struct {
     int64_t block_size, latent_block_size;
     PrefillFirst prefill_first;
     Victim victim;
-    bool long_prompts_overrun, ranks_share_budget;
+    bool plans_ahead, long_prompts_overrun, ranks_share_budget;
     int64_t rank_padding_tokens, speculative_max_num_seqs;
     double admission_watermark;
     double reply_reserve, least_reply_reserve;
@@ -38,6 +38,8 @@ typedef struct {
         .fallback = "never", .help = "When `batching` defaults to prefill-first"),                 \
     FIELD_CHOICE(Type, "preempts", rules.victim, victim_names, .fallback = "newest",               \
         .help = "Which request loses its KV when the cache is full"),                              \
+    FIELD_BOOL(Type, "plans_ahead", rules.plans_ahead, .fallback = "false",                        \
+        .help = "Whether a step is planned while the one before runs, so that an arrival misses it"), \
     FIELD_BOOL(Type, "long_prompts_overrun", rules.long_prompts_overrun, .fallback = "false",      \
         .help = "Whether a step's first prompt may pass the token budget, if it is not chunked"),  \
     FIELD_BOOL(Type, "ranks_share_budget", rules.ranks_share_budget, .fallback = "false",          \

@@ -185,11 +185,11 @@ bool lane_end_leap(Lane *lane, Ticks now, SequenceList *left, int32_t *requests)
     return finish_ranks(lane, 1, j_per_token, now, left, requests);
 }
 
-void lane_cut_short(Lane *lane, Ticks now) {
+void lane_cut_short(Lane *lane, int64_t more_steps, Ticks now) {
     Leap *leap = &lane->leap;
     const int64_t done = leap_steps_done(leap, now);
     const bool is_between_steps = done && leap->start + leap_ticks(leap, done) == now;
-    leap->steps = done + !is_between_steps;
+    leap->steps = LESSER(leap->steps, done + !is_between_steps + more_steps);
     lane->leap_end = leap->start + leap_ticks(leap, leap->steps);
 }
 

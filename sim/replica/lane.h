@@ -38,8 +38,9 @@ void lane_init(Lane *lane, Rank *ranks, Lane *next);
 bool lane_plan(Lane *lane, const BatchLimits *limits, Limit limit, Ticks now);
 // As rank_finish_step. Takes those that leave off `requests`.
 bool lane_end_leap(Lane *lane, Ticks now, SequenceList *left, int32_t *requests);
-// Makes the leap end with the step in flight, or now if that has just ended.
-void lane_cut_short(Lane *lane, Ticks now);
+// Makes the leap end at most `more_steps` after the step in flight, or after one that has just
+// ended.
+void lane_cut_short(Lane *lane, int64_t more_steps, Ticks now);
 // Books all but the last step of the leap.
 void lane_catch_up(Lane *lane);
 void lane_rest(Lane *lane, Rest rest);

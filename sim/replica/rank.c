@@ -55,6 +55,8 @@ static void record_gaps(Rank *rank, const Leap *leap, int64_t steps) {
 
 void rank_advance(Rank *rank, const Leap *leap, const Elapsed *done, double j_per_token) {
     Batch *batch = &rank->batch;
+    rank->last_step_start = leap->start + done->ticks - leap->first.ticks -
+                            leap->first.ticks_growth * (done->steps - 1);
     rank->decoding_ticks += batch_decoders(batch) ? done->ticks : 0;
     if (rank->step.decoders) {
         record_gaps(rank, leap, done->steps);

@@ -142,10 +142,10 @@ void replica_end_leap(Replica *replica, Ticks now) {
             end_lane_leap(replica, lane, now);
 }
 
-static void interrupt_lane(Replica *replica, Lane *lane, Ticks now) {
+static void interrupt_lane(Replica *replica, Lane *lane, int64_t more_steps, Ticks now) {
     if (lane->leap.steps <= 1)
         return;
-    lane_cut_short(lane, now);
+    lane_cut_short(lane, more_steps, now);
     replica->news |= NEWS_LEAP_END;
     if (lane->leap_end == now)
         end_lane_leap(replica, lane, now);
@@ -153,7 +153,7 @@ static void interrupt_lane(Replica *replica, Lane *lane, Ticks now) {
 
 void replica_interrupt(Replica *replica, Ticks now) {
     for (Lane *lane = replica->lanes; lane; lane = lane->next)
-        interrupt_lane(replica, lane, now);
+        interrupt_lane(replica, lane, 0, now);
 }
 
 static int32_t rank_load(const Rank *rank) {
@@ -171,8 +171,8 @@ static int32_t least_loaded_rank(const Replica *replica) {
 void replica_enqueue(Replica *replica, Sequence *sequence, Ticks now) {
     const int32_t index = least_loaded_rank(replica);
     Lane *lane = &replica->lanes[replica->lanes->next ? index : 0];
-    interrupt_lane(replica, lane, now);
-    scheduler_enqueue(&replica->ranks[index], sequence);
+    interrupt_lane(replica, lane, scheduler_is_ahead(&replica->ranks[index]), now);
+    scheduler_enqueue(&replica->ranks[index], sequence, now);
     replica->ranks[index].requests++;
     replica->requests++;
     replica->prompt_tokens += sequence->brings_kv ? 0 : sequence->request.input_tokens;

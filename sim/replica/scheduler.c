@@ -10,6 +10,7 @@ typedef struct {
     int64_t seats, tokens;
     int32_t lookahead;     // tokens that a decoder is given room for
     int64_t loaded_tokens; // from host memory
+    Ticks made_at;         // it knows of no later arrival
     bool may_repeat;
 } Plan;
 
@@ -31,7 +32,12 @@ static SequenceList *queue_of(Rank *rank, const Sequence *sequence) {
     return &queues[priority_of(rank, sequence)];
 }
 
-void scheduler_enqueue(Rank *rank, Sequence *sequence) {
+bool scheduler_is_ahead(const Rank *rank) {
+    return rank->spec->plans_ahead && batch_size(&rank->batch);
+}
+
+void scheduler_enqueue(Rank *rank, Sequence *sequence, Ticks now) {
+    sequence->queued_at = now;
     list_append(queue_of(rank, sequence), sequence);
     rank->waiting_tokens += sequence_prompt_backlog(sequence);
 }
@@ -209,13 +215,20 @@ static bool try_to_admit(Plan *plan, Sequence *sequence, Ticks now) {
     return true;
 }
 
-// There must be one.
-static Sequence *next_in_line(const Rank *rank) {
-    const Priority priority =
-        rank->resuming[PRIORITY_HIGH].first || rank->waiting[PRIORITY_HIGH].first ? PRIORITY_HIGH
-                                                                                  : PRIORITY_LOW;
-    return rank->resuming[priority].first ? rank->resuming[priority].first
-                                          : rank->waiting[priority].first;
+// The head of a queue, if the plan knows of it. The next plan will.
+static Sequence *known_head(Plan *plan, const SequenceList *queue) {
+    if (!queue->first || queue->first->queued_at <= plan->made_at)
+        return queue->first;
+    plan->may_repeat = false;
+    return NULL;
+}
+
+static Sequence *next_in_line(Plan *plan) {
+    Sequence *next = NULL;
+    for (int priority = 0; !next && priority < PRIORITY_COUNT; priority++)
+        if (!(next = known_head(plan, &plan->rank->resuming[priority])))
+            next = known_head(plan, &plan->rank->waiting[priority]);
+    return next;
 }
 
 // Round 3. Nobody overtakes: admission stops at the first request that cannot start.
@@ -224,9 +237,11 @@ static void admit_waiting(Plan *plan, Ticks now) {
     if (plan->config->batching == BATCHING_STATIC && batch_size(batch))
         return;
     const int64_t most = LESSER(plan->seats, plan->rank->requests);
-    while (plan->tokens > 0 && batch_size(batch) < most)
-        if (!try_to_admit(plan, next_in_line(plan->rank), now))
+    while (plan->tokens > 0 && batch_size(batch) < most) {
+        Sequence *next = next_in_line(plan);
+        if (!next || !try_to_admit(plan, next, now))
             return;
+    }
 }
 
 static void add_chunk(Rank *rank, const Sequence *sequence) {
@@ -274,6 +289,7 @@ int64_t scheduler_plan(Rank *rank, const BatchLimits *limits, Ticks now) {
                  .seats = limits->seats,
                  .tokens = limits->tokens,
                  .lookahead = 1 + spec->config->drafts,
+                 .made_at = scheduler_is_ahead(rank) ? rank->last_step_start : now,
                  .may_repeat = spec->leaps};
     const bool kept_all = serve_running(&plan);
     if (batch->prefilling.first)

@@ -15,6 +15,9 @@
 // The switches are in models/scheduler_rules.h. Under prefill-first batching the decoders sit out
 // any step that holds a prompt. Round 2 may instead pick the sequence with the fewest output
 // tokens, and round 3 may keep room for the replies to come (reserve.h).
+//
+// An engine that plans ahead makes each step's plan as the step before it begins. A request that
+// arrives during one step therefore misses the next, unless there is nothing else to run.
 #pragma once
 
 #include "sim/replica/host_cache.h"
@@ -27,6 +30,7 @@ typedef struct {
     Logbook *log;
     int32_t requests; // queued plus running
     Step step;        // as last planned
+    Ticks last_step_start;
     Batch batch;
     HostCache host;
     Reserve reserve;
@@ -49,7 +53,9 @@ typedef struct {
 // Preempts and admits, then fills in the rank's `step`. Gives the number of steps for which it
 // would decide the same, or 0 if there is nothing to run.
 int64_t scheduler_plan(Rank *rank, const BatchLimits *limits, Ticks now);
-void scheduler_enqueue(Rank *rank, Sequence *sequence);
+// Whether the next step has its plan already, so that an arrival would miss it.
+bool scheduler_is_ahead(const Rank *rank);
+void scheduler_enqueue(Rank *rank, Sequence *sequence, Ticks now);
 // Takes a sequence off the queue.
 void scheduler_withdraw(Rank *rank, Sequence *sequence);
 

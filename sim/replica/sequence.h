@@ -20,6 +20,7 @@ struct Sequence {
     Request request;
     Sequence *previous, *next;
     int64_t ordinal; // in the order of arrival over all workloads; -1 when not in use
+    Ticks queued_at; // at its present replica
     Ticks first_scheduled, first_token, last_token;
     // While it decodes, `computed`, `generated` and `last_token` stand as they did when the
     // batch's progress was `joined_at`, and active_j lacks what it has used since.

@@ -20,6 +20,9 @@ void spec_init(ReplicaSpec *spec, const PoolConfig *config, bool may_leap) {
         .prefills_first = is_prefill_first && !config->only_decodes,
         .may_overrun = is_prefill_first || config->deployment.engine.rules.long_prompts_overrun,
         .leaps = may_leap && !config->drafts,
+        // A pipeline takes in a new micro-batch several times in each round.
+        .plans_ahead = config->deployment.engine.rules.plans_ahead &&
+                       config->deployment.pipeline_parallel_size <= 1,
         .watermark_pages = (int64_t)(config->admission_watermark * (double)config->kv.pages),
         .accepted_drafts = pool_tokens_per_step(config) - 1,
         .clock_delay = ticks_from_s(isnan(delay_s) ? CLOCK_DELAY_S : delay_s),

@@ -9,7 +9,7 @@ typedef struct {
     const PoolConfig *config;
     int32_t lane_count, rank_count;
     int64_t lane_gpus;
-    bool leaps;
+    bool leaps, plans_ahead;
     bool prefills_first, may_overrun; // the token budget, with a step's first prompt
     int64_t watermark_pages;
     double accepted_drafts; // expected in each step

@@ -28,6 +28,7 @@ def ml_energy: table("mlenergy-serving");
 def error_table:
   (["Data", "Metric", "Rows", "In-sample", "Model left out", "Lab left out", "Target"] | heading(2)),
   errors("BLIS, H100"; table("blis-serving"); ["latency.e2e_ms.mean"]; "7 / 20"),
+  errors("BLIS, H100"; table("blis-serving"); ["latency.ttft_ms.mean"]; "-"),
   errors("Brunetta, A100 and H100"; table("brunetta-serving"); [energy, rate]; "8 / 20"),
   errors("Brunetta, MI300X"; table("brunetta-mi300x"); [energy, rate]; "-"),
   errors("ML.ENERGY, H100 dense"; ml_energy and .gpu != "b200" and .kind == "dense"; [energy, rate]; "8 / 20"),

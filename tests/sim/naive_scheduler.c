@@ -50,7 +50,7 @@ typedef struct {
     List running, waiting; // of jobs
     Block blocks[NAIVE_MOST_BLOCKS];
     List free_blocks; // the least recently used first
-    Ticks now;
+    Ticks now, step_began;
     double reserve;
     NaiveTotals totals;
 } Server;
@@ -199,13 +199,18 @@ static int32_t serve_running(Server *server) {
     return budget;
 }
 
-static int32_t first_in_line(const Server *server) {
-    int32_t first = server->waiting.items[0];
-    for (int32_t i = 0; server->rules->by_priority && i < server->waiting.count; i++) {
+// Of those that had arrived by `time`; -1 if none had.
+static int32_t first_in_line(const Server *server, Ticks time) {
+    int32_t first = -1;
+    for (int32_t i = 0; i < server->waiting.count; i++) {
         const int32_t other = server->waiting.items[i];
-        if (server->rules->retracts_least_advanced
-                ? server->jobs[other].request->priority < server->jobs[first].request->priority
-                : is_less_urgent(server, first, other))
+        if (server->jobs[other].request->arrival > time)
+            continue;
+        if (first < 0 ||
+            (server->rules->by_priority &&
+             (server->rules->retracts_least_advanced
+                  ? server->jobs[other].request->priority < server->jobs[first].request->priority
+                  : is_less_urgent(server, first, other))))
             first = other;
     }
     return first;
@@ -275,11 +280,14 @@ static int32_t admit(Server *server, int32_t index, int32_t budget) {
 
 static void schedule(Server *server) {
     const NaiveRules *rules = server->rules;
+    const Ticks planned =
+        rules->plans_ahead && server->running.count ? server->step_began : server->now;
     int32_t budget = serve_running(server);
     if (rules->drains_first && server->running.count)
         return;
     while (budget > 0 && server->waiting.count && server->running.count < rules->max_num_seqs) {
-        const int32_t grant = admit(server, first_in_line(server), budget);
+        const int32_t first = first_in_line(server, planned);
+        const int32_t grant = first < 0 ? 0 : admit(server, first, budget);
         budget = grant ? budget - grant : 0;
     }
     if (rules->prefills_first && holds_a_prompt(server))
@@ -438,6 +446,7 @@ static void take_step(Server *server) {
     const int32_t used = server->rules->blocks - server->free_blocks.count;
     server->totals.peak_blocks = GREATER(server->totals.peak_blocks, used);
     decay_reserve(server);
+    server->step_began = server->now;
     server->now += bill.ticks;
     receive_until(server, server->now - 1);
     count_step(server, &bill);

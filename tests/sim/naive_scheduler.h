@@ -15,6 +15,7 @@ typedef struct {
     bool prefills_first; // prompts share no step with decoding
     bool drains_first;   // static batching: only an empty batch admits
     bool may_overrun;    // a step's first prompt may be longer than the budget
+    bool plans_ahead;    // a step that follows another is planned when that one begins
     bool retracts_least_advanced;
     double watermark;
     // The share of what running requests may yet generate that admission keeps room for. It falls

@@ -76,13 +76,39 @@ Test(engines, sglangs_budget_does_not_limit_its_decoders) {
     cr_assert_gt(metric(run, "batch.mean"), 35);
 }
 
+// Arrivals fall evenly within a step, so they wait half a step for the next, and one more if that
+// has its plan already. One that finds the replica idle never waits.
+Test(engines, an_arrival_misses_a_step_that_was_planned_ahead) {
+    static const struct {
+        const char *engine;
+        double steps;
+    } cases[] = {{"engine=vllm\nengine_version=0.13", 0.5},
+                 {"engine=vllm\nengine_version=0.14", 1.5},
+                 {"engine=vllm-v0", 0.5},
+                 {"engine=sglang", 1.5},
+                 {"engine=trtllm", 1.5}};
+    enum { ARRIVALS = 100 };
+    Text trace = {0};
+    text_add(&trace, "0,10,6000");
+    for (int i = 1; i <= ARRIVALS; i++)
+        text_add(&trace, "\n%.4f,1,1", i * 0.2513);
+    const char *rows = keep(text_take(&trace));
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const Recording *run = record(rows, "[pool]\n%s", cases[i].engine);
+        cr_assert_eq(run->records[0].first_scheduled, 0);
+        const double wait_ms = metric(run, "latency.queue_ms.mean") * (ARRIVALS + 1) / ARRIVALS;
+        cr_expect_float_eq(wait_ms / metric(run, "latency.itl_ms.p50"), cases[i].steps, 0.12, "%s",
+                           cases[i].engine);
+    }
+}
+
 // The cache holds 1,500 tokens. At first the running request claims 100 + 0.7 x 1,000 of them,
 // which leaves room for 600 but not for 910. After n steps it claims 100 + n + (0.7 - n / 997) x
 // (1,000 - n), which is never under 670.
 Test(engines, sglang_keeps_room_for_a_share_of_each_reply) {
     const char *pool = "[pool]\nengine=sglang\nkv_cache_tokens=1501";
-    const Recording *small = record("0,100,1000\n0.001,590,10", "%s", pool);
-    cr_assert_eq(small->records[1].first_scheduled, small->records[0].first_token);
+    const Recording *small = record("0,100,1000\n0.5,590,10", "%s", pool);
+    cr_assert_lt(ticks_to_s(small->records[1].first_scheduled), 0.52);
     const Recording *large = record("0,100,1000\n0.001,900,10", "%s", pool);
     cr_assert_eq(large->records[1].first_scheduled, large->records[0].end);
 }

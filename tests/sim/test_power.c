@@ -97,8 +97,10 @@ Test(power, a_warm_up_is_left_out) {
 }
 
 Test(power, a_steady_state_leaves_out_the_drain) {
-    const Recording *run = record(
-        NULL, "[scenario]\nsteady_state=true\n[workload]\nmax_concurrency=64\ninput_tokens=100");
+    // In this release a new request takes the free seat in the very next step.
+    const Recording *run =
+        record(NULL, "[scenario]\nsteady_state=true\n[workload]\nmax_concurrency=64\ninput_tokens="
+                     "100\n[pool]\nengine_version=0.13");
     assert_near(metric(run, "batch.mean"), 64, 1e-9);
     cr_assert_geq(metric(run, "requests.completed"), 640);
 }

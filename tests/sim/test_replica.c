@@ -79,7 +79,7 @@ Test(replica, serves_a_request_in_a_prefill_and_one_leap) {
         10 * gpu_idle_w(gpu, gpu->max_clock_mhz), 1e-4);
 }
 
-Test(replica, an_arrival_cuts_the_leap_at_the_step_in_flight) {
+Test(replica, an_arrival_cuts_the_leap_after_the_last_step_that_has_a_plan) {
     Replica *replica = set_up("[pool]\nmax_num_seqs=4");
     Sequence first = request(100, 1000, 0);
     replica_enqueue(replica, &first, 0);
@@ -91,7 +91,7 @@ Test(replica, an_arrival_cuts_the_leap_at_the_step_in_flight) {
     Sequence second = request(100, 1, now);
     replica_enqueue(replica, &second, now);
     cr_assert_eq(take_news(replica), NEWS_LEAP_END | NEWS_CHANGE);
-    assert_near((double)(replica_leap_end(replica) - start), 3 * (double)step, 0.02);
+    assert_near((double)(replica_leap_end(replica) - start), 4 * (double)step, 0.02);
 }
 
 Test(replica, asks_for_a_timer_and_gives_up_a_request_that_has_waited_too_long) {

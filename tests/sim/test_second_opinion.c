@@ -59,6 +59,7 @@ static NaiveRules draw_rules(const gsl_rng *rng) {
     rules.max_queue_length = one_in(rng, 5) ? between(rng, 0, 6) : -1;
     rules.queue_timeout = one_in(rng, 5) ? (Ticks)between(rng, 20, 900) * TICKS_PER_MS : 0;
     rules.cap_w = one_in(rng, 2) ? between(rng, 200, 600) : 700;
+    rules.plans_ahead = one_in(rng, 2);
     return rules;
 }
 
@@ -95,10 +96,10 @@ static const char *truth(bool value) {
 static char *engine_of(const NaiveRules *rules) {
     return text_format("[engine]\nextends=vllm\npreempts=%s\nlong_prompts_overrun=%s\n"
                        "reply_reserve=%g\nleast_reply_reserve=%g\nreply_reserve_steps=%d\n"
-                       "reply_reserve_tokens=%d\n",
+                       "reply_reserve_tokens=%d\nplans_ahead=%s\n",
                        rules->retracts_least_advanced ? "least-advanced" : "newest",
                        truth(rules->may_overrun), rules->reserve, rules->least_reserve,
-                       RESERVE_STEPS, rules->reserve_tokens);
+                       RESERVE_STEPS, rules->reserve_tokens, truth(rules->plans_ahead));
 }
 
 static char *settings_of(const NaiveRules *rules) {

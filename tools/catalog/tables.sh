@@ -31,7 +31,9 @@ for name in mlenergy-hybrid mlenergy-parallel; do table level 4 $name <"$from/$n
 table level 3 caps-h100-sxm <"$from/caps-h100-sxm.csv"
 with_column note_lab energyAwareBenchmarking <"$from/a100-pcie-clocks.csv" | table level 1 a100-pcie-clocks
 with_column note_lab "eager windows" <"$from/eager-request-windows.csv" | table level 1 eager-request-windows
-awk -F, '{ print (NR == 1 ? "note_lab" : $3 ~ /^rtx/ ? "LLMServingSim" : "PowerTrace-Sim") "," $0 }' \
+# A first token's time depends on the release, which this table leaves to its sources.
+awk -F, '{ added = $3 ~ /^rtx/ ? "LLMServingSim,0.19.0" : "PowerTrace-Sim,0.10.1"
+           print (NR == 1 ? "note_lab,engine_version" : added) "," $0 }' \
     "$from/replays.csv" | table level 1 replays
 
 # These ran other engines or undocumented methods, or read their energy low throughout.
