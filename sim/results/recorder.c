@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 // The least numbers of requests keep the sampling noise of a small batch to a few percent.
@@ -50,6 +51,17 @@ const RequestStats *recorder_stats(const Recorder *recorder, size_t pool, size_t
     return recorder->stats[pool * recorder->share_count + share];
 }
 
+// The requests that a closed loop sends at once, whose replies are cut to stagger their ends.
+static int64_t first_wave(const SimConfig *config) {
+    int64_t requests = 0;
+    for (size_t i = 0; i < config->tenant_count; i++) {
+        const Workload *workload = &config->tenants[i].workload;
+        if (isinf(workload->request_rate) && workload->max_concurrency != FIELD_UNSET)
+            requests += workload->max_concurrency;
+    }
+    return requests;
+}
+
 static void count_turnovers(Recorder *recorder) {
     const Fleet *fleet = recorder->fleet;
     int64_t seats = 0;
@@ -59,7 +71,8 @@ static void count_turnovers(Recorder *recorder) {
     const int64_t enough = fleet->window.is_open
                                ? GREATER(TURNOVERS_MEASURED * recorder->turnover, LEAST_MEASURED)
                                : GREATER(TURNOVERS_DISCARDED * recorder->turnover, LEAST_DISCARDED);
-    if (++recorder->ended >= enough)
+    if (++recorder->ended >= enough &&
+        (fleet->window.is_open || recorder->ended >= first_wave(fleet->config)))
         recorder->next_edge = fleet->now;
 }
 
