@@ -113,7 +113,18 @@ static void add_schedule(const Plan *plan, const Machines *machines, Text *text)
     }
 }
 
+static bool is_limited(const PoolConfig *pool) {
+    return !isnan(pool->power_cap.value) || !isnan(pool->clock.value);
+}
+
 static void add_what_is_left(const SimConfig *config, Text *text) {
+    for (const PoolConfig *pool = config->pools; pool < config->pools + config->pool_count; pool++)
+        if (pool->max_replicas > pool->replicas && is_limited(pool))
+            add_comment(text,
+                        "%s%s may grow to %" PRId64
+                        " replicas. Give each new one's GPUs the same cap and clock.",
+                        config->pool_count > 1 ? "Pool " : "The fleet",
+                        config->pool_count > 1 ? pool->name : "", pool->max_replicas);
     for (const Change *change = config->changes; change != config->changes + config->change_count;
          change++) {
         Text words = {0};
@@ -181,7 +192,7 @@ static bool have_same_servers(const Plan *a, const Plan *b) {
 
 static bool has_limits(const SimConfig *config) {
     for (size_t i = 0; i < config->pool_count; i++)
-        if (!isnan(config->pools[i].power_cap.value) || !isnan(config->pools[i].clock.value))
+        if (is_limited(&config->pools[i]))
             return true;
     return false;
 }

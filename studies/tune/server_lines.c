@@ -28,10 +28,12 @@ static bool is_real_engine(const PoolConfig *pool) {
 
 // The batch limits and any drafts are always printed, since their defaults differ between releases
 // and cards. So is a max_model_len that was shrunk to fit the cache, without which the engine
-// refuses to start.
+// refuses to start, and the chunking of vLLM's first engine, whose default follows the context.
 static bool must_be_pinned(const PoolConfig *pool, const char *name) {
     if (text_equal(name, "max_model_len"))
         return pool->max_model_len < pool->deployment.llm.max_context;
+    if (text_equal(name, "enable_chunked_prefill") && text_equal(pool->engine, "vllm-v0"))
+        return true;
     return IS_AMONG(name, "max_num_seqs", "max_num_batched_tokens", "speculative_method",
                     "num_speculative_tokens") ||
            (!is_real_engine(pool) && IS_AMONG(name, "gpu_memory_utilization",
@@ -137,21 +139,37 @@ const char *server_spanning_advice(const PoolConfig *pool) {
     return "Join them with `ray start`, and run this on the first.";
 }
 
+PRINTF_LIKE(2) static void add_flags(PoolConfig *pool, const char *format, ...) {
+    Text flags = {0};
+    text_add(&flags, "%s ", pool->server_flags);
+    TEXT_ADD_ARGUMENTS(&flags, format);
+    snprintf(pool->server_flags, sizeof pool->server_flags, "%s", text_chars(&flags));
+    text_free(&flags);
+}
+
 // Unless the user's own flags already say how.
 static void add_spanning_flags(PoolConfig *pool, int64_t nodes) {
-    char *end = pool->server_flags + strlen(pool->server_flags);
-    const size_t room = sizeof pool->server_flags - strlen(pool->server_flags);
     if (speaks(pool, FLAGS_TRTLLM) || strstr(pool->server_flags, "nnodes") ||
         strstr(pool->server_flags, "executor-backend"))
         return;
     if (speaks(pool, FLAGS_SGLANG))
-        snprintf(end, room,
-                 " --nnodes %" PRId64
-                 " --node-rank \"${NODE_RANK}\" --dist-init-addr \"${HEAD}:5000\"",
-                 nodes);
+        add_flags(pool,
+                  "--nnodes %" PRId64
+                  " --node-rank \"${NODE_RANK}\" --dist-init-addr \"${HEAD}:5000\"",
+                  nodes);
     else
-        snprintf(end, room, " --distributed-executor-backend ray%s",
-                 pool_ranks(pool) > 1 ? " --data-parallel-backend ray" : "");
+        add_flags(pool, "--distributed-executor-backend ray%s",
+                  pool_ranks(pool) > 1 ? " --data-parallel-backend ray" : "");
+}
+
+// Given a number of steps, SGLang no longer chooses the rest of the tree. We simulate one chain.
+static void add_draft_chain_flags(PoolConfig *pool) {
+    if (!speaks(pool, FLAGS_SGLANG) || !pool->drafts)
+        return;
+    if (pool->speculative_method != SPECULATE_NGRAM && !strstr(pool->server_flags, "eagle-topk"))
+        add_flags(pool, "--speculative-eagle-topk 1");
+    if (!strstr(pool->server_flags, "num-draft-tokens"))
+        add_flags(pool, "--speculative-num-draft-tokens %d", (int)pool->drafts + 1);
 }
 
 // Puts what the real engine needs in place of our defaults and the catalog's names.
@@ -179,6 +197,7 @@ void server_add_line(const Scenario *scenario, const PoolConfig *pool, Cards car
         printed.server_flags[0] = '\0';
         notes_add(&left_out, SERVER_FLAGS);
     }
+    add_draft_chain_flags(&printed);
     if (cards.count < pool_replica_gpus(pool))
         add_spanning_flags(&printed, (pool_replica_gpus(pool) + cards.count - 1) / cards.count);
     Text command = {0};

@@ -217,6 +217,23 @@ Test(rollout, says_what_only_we_would_assume_and_nothing_that_a_release_lacks) {
                     "llama-3.1-8b in fp8");
 }
 
+Test(rollout, gives_the_flags_without_which_the_engine_would_stop) {
+    assert_contains(applied("--vary engine=vllm-v0 --max-model-len 8192"),
+                    "--enable-chunked-prefill");
+    const char *calls = applied("--vary engine=sglang --model deepseek-v3 --gpu h200-sxm "
+                                "--tensor-parallel-size 8 --speculative-method mtp "
+                                "--num-speculative-tokens 2");
+    assert_contains(calls, "--speculative-eagle-topk 1 --speculative-num-draft-tokens 3");
+    cr_assert_null(strstr(applied("--vary engine=sglang"), "speculative"));
+}
+
+Test(rollout, says_that_replicas_which_join_need_the_cap) {
+    assert_contains(
+        lines_of(tune("--vary power_cap=400 --autoscaler load --max-replicas 3"), "commands"),
+        "may grow to 3 replicas");
+    cr_assert_null(strstr(lines_of(tune("--vary power_cap=400"), "commands"), "may grow"));
+}
+
 Test(rollout, an_engine_of_other_defaults_is_spelt_out) {
     scratch_file("own.ini", "[engine]\nextends = vllm\nenable_prefix_caching = false\n");
     const json_t *report = tune("--vary pue=1 --engine own.ini");
