@@ -27,6 +27,14 @@ typedef struct {
 // The files that a check may write.
 static const char *const file_options[] = {"baseline", "junit", "markdown"};
 
+// How to tell an earlier report from a user's file.
+typedef struct {
+    const char *option, *start, *suffix;
+} ReportFile;
+
+static const ReportFile junit_report = {"junit", "<", ".xml"},
+                        markdown_report = {"markdown", "## fleetwatt check", ".md"};
+
 static bool check_flags(const Check *check, Error *error) {
     struct stat status;
     if (check->baseline && check->against)
@@ -94,6 +102,43 @@ static bool check_writable(const Invocation *invocation, const char *option, Err
         return FAIL_AT(error, "--%s", option);
     output_file_discard(&file);
     return true;
+}
+
+// Whether writing to `path` would replace something.
+static bool is_kept_file(const char *path) {
+    struct stat status;
+    return path && stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size &&
+           !text_starts_with(path, "/dev/std");
+}
+
+static bool file_begins_with(const char *path, const char *start) {
+    char head[32] = "";
+    FILE *file = fopen(path, "r");
+    if (!file)
+        return false;
+    const bool begins = fgets(head, sizeof head, file) && text_starts_with(head, start);
+    fclose(file);
+    return begins;
+}
+
+static const Case *first_unrun(const Suite *suite) {
+    for (size_t i = 0; i < suite->count; i++)
+        if (suite->cases[i].verdict == VERDICT_ERROR && !suite->cases[i].record)
+            return &suite->cases[i];
+    return NULL;
+}
+
+// A scenario that failed may have stopped before it read all its files.
+static bool check_is_no_unread_input(const Check *check, const ReportFile *report, Error *error) {
+    const char *path = invocation_value(check->invocation, report->option);
+    const Case *unrun = first_unrun(&check->suite);
+    unrun = unrun ? unrun : first_unrun(&check->old_side);
+    return !unrun || !is_kept_file(path) || text_ends_with(path, report->suffix) ||
+           file_begins_with(path, report->start) ||
+           FAIL(error,
+                "--%s: %s is no report, and would be lost; it may be an input of %s, which "
+                "does not run: %s",
+                report->option, path, unrun->name, unrun->reason);
 }
 
 static bool read_baseline(Check *check, Error *error) {
@@ -213,31 +258,23 @@ static bool write_junit(const Check *check, const Error *failure, Error *error) 
 }
 
 // The inputs may not all be known yet, so only what begins as such a report does is replaced.
-static bool open_in_place_of_report(const char *path, const char *start, OutputFile *file) {
-    struct stat status;
-    if (!path || stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
-        text_starts_with(path, "/dev/std"))
-        return false;
-    char head[32] = "";
-    FILE *old = fopen(path, "r");
-    if (!old)
-        return false;
-    const bool is_report = fgets(head, sizeof head, old) && text_starts_with(head, start);
-    fclose(old);
-    return is_report && output_file_open(file, path, &(Error){0});
+static bool open_in_place_of_report(const Invocation *invocation, const ReportFile *report,
+                                    OutputFile *file) {
+    const char *path = invocation_value(invocation, report->option);
+    return is_kept_file(path) && file_begins_with(path, report->start) &&
+           output_file_open(file, path, &(Error){0});
 }
 
 // So that CI never shows an earlier run's result as this one's.
 static void report_no_verdict(const Invocation *invocation, const Error *error) {
     OutputFile file = {0};
-    if (open_in_place_of_report(invocation_value(invocation, "junit"), "<", &file))
+    if (open_in_place_of_report(invocation, &junit_report, &file))
         junit_write_error(error->message, file.stream);
     output_file_commit(&file, &(Error){0});
     Document document = {0};
     document_set_title(&document, "fleetwatt check");
     document_set_answer(&document, "No verdict: %s", error->message);
-    if (open_in_place_of_report(invocation_value(invocation, "markdown"), "## fleetwatt check",
-                                &file))
+    if (open_in_place_of_report(invocation, &markdown_report, &file))
         markdown_write_document(&document, file.stream);
     output_file_commit(&file, &(Error){0});
     document_free(&document);
@@ -289,7 +326,9 @@ static ExitStatus run_check(Invocation *invocation, Error *error) {
               invocation_integer(invocation, "seeds", 1, MOST_SEEDS, &check.seeds, error) &&
               gather(&check, error) && check_writable(invocation, "junit", error) &&
               check_writable(invocation, "markdown", error) && read_baseline(&check, error) &&
-              run_and_judge(&check, error);
+              run_and_judge(&check, error) &&
+              check_is_no_unread_input(&check, &junit_report, error) &&
+              check_is_no_unread_input(&check, &markdown_report, error);
     const ExitStatus status = ok ? status_of(&check, error) : STATUS_BAD_INPUT;
     ok = ok && conclude(&check, status, error);
     if (!ok)

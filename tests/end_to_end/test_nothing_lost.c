@@ -79,9 +79,19 @@ Test(nothing_lost, nor_one_that_a_table_a_variation_or_standard_input_led_to) {
     assert_spared("run --trace - <traces/a.csv --requests-csv", "traces/a.csv");
 }
 
+Test(nothing_lost, nor_one_that_a_scenario_failed_before_reading) {
+    write_inputs();
+    assert_spared("check a.ini --set no_such=1 --markdown", "traces/b.csv");
+    assert_spared("check a.ini --gpu no-such --junit", "card-base.ini");
+    scratch_file("r.xml", "stale");
+    cr_assert_eq(shell("fleetwatt check a.ini --gpu no-such --junit r.xml").status, 2);
+    assert_contains(scratch_read("r.xml"), "<error");
+}
+
 // The first signal comes while the last point runs.
 Test(nothing_lost, finished_points_survive_a_signal_that_arrives_twice, .timeout = 60) {
-    static const char *const signals[][2] = {{"TERM", "TERM"}, {"INT", "INT"}, {"INT", "TERM"}};
+    static const char *const signals[][2] = {
+        {"TERM", "TERM"}, {"INT", "INT"}, {"INT", "TERM"}, {"HUP", "TERM"}};
     for (size_t i = 0; i < COUNT_OF(signals); i++) {
         // A full pipe holds the program up, so the second signal finds the first one handled.
         const Outcome outcome = shell(
