@@ -187,7 +187,29 @@ static void compare_events(Case *each) {
     notes_free(&now);
 }
 
+static bool array_holds(const json_t *array, const json_t *item) {
+    for (size_t i = 0; i < json_array_size(array); i++)
+        if (json_equal(json_array_get(array, i), item))
+            return true;
+    return false;
+}
+
+// Changes that leave every figure as it was, and may yet break the service.
+static void compare_the_unseen(Case *each) {
+    if (each->trial.refusal && json_is_true(json_object_get(each->earlier, "starts")))
+        notes_add(&each->objections, "%s", each->trial.refusal);
+    const json_t *before = record_setting(each->earlier, NULL, "schedule"),
+                 *now = record_setting(each->record, NULL, "schedule");
+    for (size_t i = (size_t)json_integer_value(json_object_get(each->record, "changes_made"));
+         i < json_array_size(now); i++)
+        if (!array_holds(before, json_array_get(now, i)))
+            notes_add(&each->objections,
+                      "'%s' is new in the schedule, and untested, since the run ends before it",
+                      json_string_value(json_array_get(now, i)));
+}
+
 void gate_compare_conditions(Case *each) {
+    compare_the_unseen(each);
     compare_settings(each, NULL, NULL);
     for (PartKind kind = 0; kind < PART_KIND_COUNT; kind++)
         compare_parts(each, kind);

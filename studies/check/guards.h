@@ -11,6 +11,7 @@ typedef struct {
     bool of_pools;     // where there are several
     bool is_harm;      // more is worse, and null counts as none before
     bool is_quiet;     // reported only if it breaks
+    double trifle;     // an amount that noise may add even to zero (assumed)
 } Guard;
 
 // NULL unless the metric is guarded by default.

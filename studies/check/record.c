@@ -133,6 +133,16 @@ static void put_build(json_t *record, const SimConfig *config) {
     json_put(record, "resolved", fingerprint_catalog_entries(config));
 }
 
+// The scheduled changes, from the first, that come before the run ends.
+static size_t count_changes_made(const SimConfig *config, const Trial *trial) {
+    const double end_s = config->run.warmup_s + trial_value(trial, METRIC_DURATION);
+    size_t count = 0;
+    while (count < config->change_count &&
+           (config->run.steady_state || ticks_to_s(config->changes[count].at) < end_s))
+        count++;
+    return count;
+}
+
 json_t *record_new(const Scenario *scenario, const Trial *trial, Error *error) {
     SimConfig config;
     if (!scenario_resolve(scenario, false, &config, NULL, error))
@@ -148,6 +158,8 @@ json_t *record_new(const Scenario *scenario, const Trial *trial, Error *error) {
     put_gate(record, scenario, &rules);
     put_metrics(record, trial, &rules);
     json_put(record, "random", json_boolean(config_is_random(&config)));
+    json_put(record, "starts", json_boolean(!trial->refusal));
+    json_put(record, "changes_made", json_integer((json_int_t)count_changes_made(&config, trial)));
     rules_free(&rules);
     config_free(&config);
     if (!ok)

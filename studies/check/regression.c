@@ -44,8 +44,10 @@ static bool is_within_noise(const Assertion *assertion, const Tolerance *toleran
         limits[i] = is_above ? bound.high : bound.low;
     }
     const Paired excess = paired_difference(limits, pairs->now, pairs->count);
+    const Guard *guard = guard_of(tolerance->metric.id);
+    const double most = fmax(MOST_NOISE * fabs(assertion->before), guard ? guard->trifle : 0);
     return excess.low <= 0 && excess.high >= 0 &&
-           fabs(excess.mean_after - excess.mean_before) <= MOST_NOISE * fabs(assertion->before);
+           fabs(excess.mean_after - excess.mean_before) <= most;
 }
 
 // A row without a budget tripped no breaker, so a budget that brings trips is a regression.

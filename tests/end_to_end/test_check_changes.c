@@ -75,6 +75,30 @@ Test(check_changes, a_new_budget_may_not_bring_trips) {
 }
 
 // The small tenant sends under 1% of the requests, so the whole run's figures hardly move.
+Test(check_changes, a_change_that_moves_no_figure_may_still_break_the_service) {
+    old_file("a.ini", SERVICE "max_num_batched_tokens = 8192\n");
+    TRY({"echo 'max_num_seqs = 9000' >>a.ini", 1, "the engine would refuse to start"},
+        {"echo 'max_num_seqs = 8000' >>a.ini", 0, ""},
+        {"printf '[schedule]\n1h = replicas=1\n' >>a.ini", 1, "the run ends before it"},
+        {"printf '[schedule]\n5s = power_cap=700W\n' >>a.ini", 0, ""});
+}
+
+// One seed in ten passes the budget by a watt.
+Test(check_changes, noise_may_add_a_trifle_to_nothing) {
+    scratch_file("a.ini", SERVICE "[site]\nrow_budget = 9kW\n");
+    cr_assert_eq(shell("fleetwatt check a.ini --baseline b.json --update").status, 0);
+    const json_t *points =
+        json_at(shell_json("fleetwatt sweep a.ini --vary seed=1:10 --format json"), "points");
+    double peak_w = 0;
+    for (size_t i = 0; i < json_array_size(points); i++)
+        peak_w = fmax(peak_w, number_at(json_array_get(points, i), "metrics.row.peak_1s_w"));
+    const char *check = "fleetwatt check a.ini --baseline b.json --row-budget";
+    const Outcome grazed = shell("%s %g", check, peak_w - 1);
+    cr_assert_eq(grazed.status, 0, "%s", grazed.out);
+    assert_contains(grazed.out, "noise");
+    cr_assert_eq(shell("%s %g", check, 0.9 * peak_w).status, 1);
+}
+
 Test(check_changes, a_small_tenant_is_guarded_beside_a_large_one) {
     old_file("a.ini", "[workload]\ninput_tokens = 64\noutput_tokens = 16\n"
                       "[workload large]\nrequest_rate = 200\nnum_prompts = 1000\nslo_ttft = 5s\n"
