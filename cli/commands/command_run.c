@@ -5,6 +5,7 @@
 #include "cli/study_flags.h"
 #include "report/run_logs.h"
 #include "studies/run/run_document.h"
+#include "studies/trials/longer_run.h"
 #include "traces/read/store.h"
 
 #include <stdlib.h>
@@ -28,7 +29,8 @@ static bool open_logs(const Invocation *invocation, RunLogs *logs, Error *error)
 static bool simulate_with_logs(RunLogs *logs, Run *run, Error *error) {
     Observer observer = run_logs_start(logs);
     observer.should_stop = console_is_interrupted;
-    return simulate(&run->config, &observer, &run->results, error) && run_logs_commit(logs, error);
+    return simulate_and_confirm_load(&run->config, &observer, &run->results, error) &&
+           run_logs_commit(logs, error);
 }
 
 // Printing would spoil the screen. Gives whether any script may print.

@@ -32,6 +32,7 @@ typedef struct {
     bool is_overloaded; // the queue kept growing, or requests spent longer in it than being served
     bool falls_behind;  // the same, unless a queue is meant: a batch, or a steady one under an SLO
     Notes notes;
+    size_t load_note; // which of them speaks of the load, from 1; or 0
 } Results;
 
 // Fails if the run has no such part. The value may be NaN.

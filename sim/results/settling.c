@@ -4,6 +4,9 @@
 #include "sim/view.h"
 
 #include <math.h>
+#include <stdlib.h>
+
+#define OVERLOAD_CURE "Add replicas, loosen the limits or lower the load."
 
 // For each request, on average. The queue's latency misses it, since it follows the first token.
 static double wait_at_decode_pools_s(const Fleet *fleet, int64_t arrivals) {
@@ -42,7 +45,8 @@ static bool catches_up(const Recorder *recorder, const Results *results) {
     return true;
 }
 
-static void note_long_queues(const Recorder *recorder, Results *results) {
+// Gives the note on them, or NULL.
+static char *judge_long_queues(const Recorder *recorder, Results *results) {
     const Fleet *fleet = recorder->fleet;
     const int64_t arrivals = recorder->traffic->arrivals;
     const double *of = results->metrics.of;
@@ -56,19 +60,18 @@ static void note_long_queues(const Recorder *recorder, Results *results) {
     results->is_overloaded =
         stays_queued || (waking_s == 0 && turned_away > 0.05 * of[METRIC_OFFERED]);
     if (stays_queued)
-        notes_add(&results->notes,
-                  "The fleet is overloaded: requests queue for %s on average, against %s being "
-                  "served. Add replicas, loosen the limits or lower the load.",
-                  SHOW(queue_s, UNIT_SECONDS), SHOW(service_s, UNIT_SECONDS));
-    else if (results->is_overloaded)
-        notes_add(&results->notes,
-                  "The fleet is overloaded: its queue limits turn away %s of requests.",
-                  SHOW(turned_away / of[METRIC_OFFERED], UNIT_FRACTION));
-    else if (queues)
-        notes_add(&results->notes,
-                  "Requests come in bursts that queue, for %s on average against %s being served. "
-                  "The fleet catches up between them; more replicas would shorten the wait.",
-                  SHOW(queue_s, UNIT_SECONDS), SHOW(service_s, UNIT_SECONDS));
+        return text_format("The fleet is overloaded: requests queue for %s on average, against %s "
+                           "being served. " OVERLOAD_CURE,
+                           SHOW(queue_s, UNIT_SECONDS), SHOW(service_s, UNIT_SECONDS));
+    if (results->is_overloaded)
+        return text_format("The fleet is overloaded: its queue limits turn away %s of requests.",
+                           SHOW(turned_away / of[METRIC_OFFERED], UNIT_FRACTION));
+    if (!queues)
+        return NULL;
+    return text_format(
+        "Requests come in bursts that queue, for %s on average against %s being served. The fleet "
+        "catches up between them; more replicas would shorten the wait.",
+        SHOW(queue_s, UNIT_SECONDS), SHOW(service_s, UNIT_SECONDS));
 }
 
 // Compares the middle of the arrivals with their last two stretches. Requests in a pool also rise
@@ -91,24 +94,21 @@ static bool backlog_grows(const Backlog *backlog, size_t pool, const double *of)
     return keeps_rising && (of[METRIC_QUEUE_P95] > 1e3 || (is_steep && is_level && are_short));
 }
 
-static bool note_growing_backlog(const Recorder *recorder, Results *results) {
+// Gives the note on the first pool whose backlog grows, or NULL.
+static char *judge_backlogs(const Recorder *recorder, const Results *results) {
     const SimConfig *config = recorder->fleet->config;
     const Backlog *backlog = &recorder->backlog;
-    for (size_t pool = 0; pool < config->pool_count; pool++) {
-        if (!backlog_grows(backlog, pool, pool_metrics(recorder->fleet, results, pool)))
-            continue;
-        const bool is_named = config->pool_count > 1;
-        if (!results->is_overloaded)
-            notes_add(&results->notes,
-                      "%s%s is overloaded: its queue keeps growing, from %s requests waiting or "
-                      "running at mid-run to %s near the end, so a longer run would be slower "
-                      "still. Add replicas, loosen the limits or lower the load.",
-                      is_named ? "Pool " : "The fleet", is_named ? config->pools[pool].name : "",
-                      SHOW(round(backlog_between(backlog, pool, 0.4, 0.6).requests), UNIT_NONE),
-                      SHOW(round(backlog_between(backlog, pool, 0.8, 1).requests), UNIT_NONE));
-        return true;
-    }
-    return false;
+    const bool is_named = config->pool_count > 1;
+    for (size_t pool = 0; pool < config->pool_count; pool++)
+        if (backlog_grows(backlog, pool, pool_metrics(recorder->fleet, results, pool)))
+            return text_format(
+                "%s%s is overloaded: its queue keeps growing, from %s requests waiting or running "
+                "at mid-run to %s near the end, so a longer run would be slower "
+                "still. " OVERLOAD_CURE,
+                is_named ? "Pool " : "The fleet", is_named ? config->pools[pool].name : "",
+                SHOW(round(backlog_between(backlog, pool, 0.4, 0.6).requests), UNIT_NONE),
+                SHOW(round(backlog_between(backlog, pool, 0.8, 1).requests), UNIT_NONE));
+    return NULL;
 }
 
 // A closed loop or a batch queues by design, and an SLO says itself how long a queue may be.
@@ -120,24 +120,64 @@ static bool has_open_loop_without_slo(const SimConfig *config) {
     return false;
 }
 
+// Takes `note`, which replaces any earlier one.
+static void set_load_note(Results *results, char *note) {
+    Notes *notes = &results->notes;
+    if (results->load_note) {
+        free(notes->items[results->load_note - 1]);
+        notes->items[results->load_note - 1] = note;
+    } else if (note) {
+        notes_add(notes, "%s", note);
+        results->load_note = notes->count;
+        free(note);
+    }
+}
+
 void settling_judge_load(const Recorder *recorder, Results *results) {
-    note_long_queues(recorder, results);
-    const bool grows = note_growing_backlog(recorder, results);
+    char *of_queues = judge_long_queues(recorder, results);
+    char *of_growth = judge_backlogs(recorder, results);
+    const bool grows = of_growth != NULL, growth_leads = grows && !results->is_overloaded;
+    set_load_note(results, growth_leads ? of_growth : of_queues);
+    free(growth_leads ? of_queues : of_growth);
     results->falls_behind =
         grows || (results->is_overloaded && has_open_loop_without_slo(recorder->fleet->config));
     results->is_overloaded |= grows;
 }
 
+void settling_revise_load(Results *results, const Results *longer, double seconds) {
+    const double *of = results->metrics.of;
+    if (longer->is_overloaded && !results->is_overloaded)
+        set_load_note(results,
+                      text_format("The fleet is overloaded, though this run is too short to show "
+                                  "it: over %s at the same rate its queue grows, and requests take "
+                                  "%s on average, against %s here. " OVERLOAD_CURE,
+                                  SHOW(seconds, UNIT_SECONDS),
+                                  SHOW(longer->metrics.of[METRIC_E2E_MEAN] / 1e3, UNIT_SECONDS),
+                                  SHOW(of[METRIC_E2E_MEAN] / 1e3, UNIT_SECONDS)));
+    else if (results->is_overloaded && !longer->is_overloaded)
+        set_load_note(
+            results, text_format("Requests queue for %s on average, after a burst or a slow start: "
+                                 "with steady arrivals at the same rate, the fleet keeps up. The "
+                                 "queue and its drain weigh on these figures, so run for longer.",
+                                 SHOW(of[METRIC_QUEUE_MEAN] / 1e3, UNIT_SECONDS)));
+    results->is_overloaded = longer->is_overloaded;
+    results->falls_behind =
+        longer->falls_behind || (longer->is_overloaded && results->falls_behind);
+}
+
+static bool can_run_out(const SimConfig *config) {
+    for (size_t i = 0; i < config->tenant_count; i++)
+        if (config->tenants[i].workload.trace[0] ||
+            config->tenants[i].workload.num_prompts != FIELD_UNSET)
+            return true;
+    return false;
+}
+
 // Whether the requests ran out well before `duration`, and not by a chance gap between them.
 static bool runs_out_early(const Recorder *recorder) {
     enum { CHANCE_GAPS = 5 };
-    const SimConfig *config = recorder->fleet->config;
     const Backlog *backlog = &recorder->backlog;
-    bool can_run_out = false;
-    for (size_t i = 0; i < config->tenant_count; i++)
-        can_run_out |= config->tenants[i].workload.trace[0] ||
-                       config->tenants[i].workload.num_prompts != FIELD_UNSET;
-    return can_run_out &&
+    return can_run_out(recorder->fleet->config) &&
            ticks_to_s(recorder->traffic->least_duration - backlog->last_arrival) >
                CHANCE_GAPS * ticks_to_s(backlog->last_arrival) / (double)backlog->arrivals;
 }
@@ -145,7 +185,6 @@ static bool runs_out_early(const Recorder *recorder) {
 // A steady state would serve the same requests in the time that they took to arrive. The time
 // beyond that adds at most its own share to the energy.
 void settling_note_ending(const Recorder *recorder, Results *results) {
-    enum { FEWEST_REQUESTS = 10 }; // fewer are a worked example, and no sample of a load
     static const double misleading_share = 0.08;
     const Fleet *fleet = recorder->fleet;
     const Traffic *traffic = recorder->traffic;
@@ -158,14 +197,15 @@ void settling_note_ending(const Recorder *recorder, Results *results) {
     const double idle_s = ticks_to_s(fleet->now - traffic->last_end);
     if (recorder->is_closed || traffic->in_flight || !(beyond_s > misleading_share * loaded_s))
         return;
+    const bool is_load = traffic->arrivals >= FEWEST_REQUESTS_OF_A_LOAD ||
+                         (traffic->least_duration && !can_run_out(fleet->config));
     if (is_early && idle_s > beyond_s / 2)
         notes_add(&results->notes,
                   "The requests end after %s, but duration keeps the fleet idle until %s, and "
                   "J/token includes that idle time. Set duration = none to end with the requests.",
                   SHOW(ticks_to_s(traffic->last_end), UNIT_SECONDS),
                   SHOW(ticks_to_s(fleet->now), UNIT_SECONDS));
-    else if (loaded_s > 0 && traffic->arrivals >= FEWEST_REQUESTS && !results->falls_behind &&
-             !fleet->config->run.steady_state)
+    else if (loaded_s > 0 && is_load && !results->falls_behind && !fleet->config->run.steady_state)
         notes_add(
             &results->notes,
             "The drain is long: requests arrive for %s, and the last take %s more to finish on "
@@ -176,24 +216,32 @@ void settling_note_ending(const Recorder *recorder, Results *results) {
             SHOW(2 * beyond_s / misleading_share, UNIT_SECONDS));
 }
 
-// It must be warm all through the last fifth of the arrivals, and warmer in each half of that.
+// The heat that a breaker gains in a second, over `buckets` up to `last`; NaN unless it is warm all
+// through them, and gains some.
+static double heating_per_s(const TimelineBucket *last, size_t buckets, double bucket_s) {
+    const TimelineBucket *first = last - buckets;
+    for (const TimelineBucket *bucket = first; bucket <= last; bucket++)
+        if (bucket->breaker_heat <= 0)
+            return NAN;
+    const double gain = last->breaker_heat - first->breaker_heat;
+    return gain > 0 ? gain / ((double)buckets * bucket_s) : NAN;
+}
+
+// A level load heats it in each of the last two tenths of the arrivals. Bursts heat it in steps,
+// which show only over the last half; under a schedule, that half may hold a load that has ended.
 double settling_next_trip_s(const Recorder *recorder, const Timeline *watched) {
     const double bucket_s = watched->buckets[0].seconds;
     if (!watched->count || bucket_s <= 0)
         return NAN;
     const size_t ended =
         LESSER((size_t)(ticks_to_s(recorder->backlog.last_arrival) / bucket_s), watched->count);
-    const size_t half = ended / 10;
-    if (!half)
+    const size_t tenth = ended / 10;
+    if (!tenth)
         return NAN;
-    const TimelineBucket *last = &watched->buckets[ended - 1], *first = last - 2 * half;
-    for (const TimelineBucket *bucket = first; bucket <= last; bucket++)
-        if (bucket->breaker_heat <= 0)
-            return NAN;
-    const double middle = first[half].breaker_heat;
-    if (last->breaker_heat <= middle || middle <= first->breaker_heat)
-        return NAN;
-    const double heat_per_s =
-        (last->breaker_heat - first->breaker_heat) / (2 * (double)half * bucket_s);
-    return (double)ended * bucket_s + (1 - last->breaker_heat) / heat_per_s;
+    const TimelineBucket *last = &watched->buckets[ended - 1];
+    double per_s =
+        (heating_per_s(last - tenth, tenth, bucket_s) + heating_per_s(last, tenth, bucket_s)) / 2;
+    if (isnan(per_s) && !recorder->fleet->config->change_count)
+        per_s = heating_per_s(last, ended / 2, bucket_s);
+    return (double)ended * bucket_s + (1 - last->breaker_heat) / per_s;
 }

@@ -6,8 +6,12 @@
 #include "sim/results/recorder.h"
 #include "sim/results/results.h"
 
+enum { FEWEST_REQUESTS_OF_A_LOAD = 10 }; // fewer are a worked example
+
 // Sets is_overloaded and falls_behind, with a note.
 void settling_judge_load(const Recorder *recorder, Results *results);
+// Takes them from a run of the same load for `seconds` instead.
+void settling_revise_load(Results *results, const Results *longer, double seconds);
 // Notes a drain, or idle time, after the last arrival that is long enough to mislead.
 void settling_note_ending(const Recorder *recorder, Results *results);
 // When a breaker that is still heating at the last arrival would trip at that pace; or NaN.

@@ -33,6 +33,10 @@ static void set_heading(const Capacity *capacity, Document *document) {
         text_add(&text, "%s", own->safe_nodes ? " or " : "; it safely holds ");
         describe_size(capacity, best, &text);
     }
+    char *refusal = first_refusal(config);
+    if (refusal)
+        text_add(&text, ". But %s", refusal);
+    free(refusal);
     document_set_answer(document, "%s.", text_chars(&text));
     text_free(&text);
 }

@@ -4,6 +4,7 @@
 #include "sim/config/site/layout.h"
 #include "sim/site/site_view.h"
 #include "studies/capacity/sizing.h"
+#include "studies/trials/longer_run.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -83,7 +84,7 @@ static bool judge_ordinary(Probe *probe, const Prober *prober, const Results *re
 static bool try_ordinary(Probe *probe, const Prober *prober, SimConfig *sized) {
     const Observer observer = observer_of(prober);
     Results results;
-    if (!simulate(sized, &observer, &results, prober->error))
+    if (!simulate_and_confirm_load(sized, &observer, &results, prober->error))
         return false;
     Metrics by_priority[PRIORITY_COUNT] = {0};
     copy_priorities(&results, by_priority);

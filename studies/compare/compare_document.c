@@ -50,11 +50,13 @@ static void add_caveat(const Comparison *comparison, size_t index, Text *text) {
     }
     for (size_t i = 0; i < side->trial_count; i++) {
         const Results *results = &side->trials[i].results;
-        const Assessment assessment = results_judge(results);
+        const Assessment assessment = trial_judge(&side->trials[i]);
         if (results->falls_behind || assessment.flaw) {
             text_add(text, " With %s%s, %s.", side->name,
-                     side->trial_count > 1 ? ", on at least one seed" : "",
-                     results->falls_behind ? "the fleet is overloaded" : assessment.why);
+                     side->trial_count > 1 && !side->trials[i].refusal ? ", on at least one seed"
+                                                                       : "",
+                     results->falls_behind && !side->trials[i].refusal ? "the fleet is overloaded"
+                                                                       : assessment.why);
             return;
         }
     }

@@ -26,8 +26,8 @@ static bool does_all_work(const Sweep *sweep, size_t point, Work fullest) {
 }
 
 bool sweep_point_is_sound(const Sweep *sweep, size_t point) {
-    const Results *results = &sweep->points[point].results;
-    return !results->is_overloaded && !results_judge(results).flaw;
+    const Trial *trial = &sweep->points[point];
+    return !trial->results.is_overloaded && !trial_judge(trial).flaw;
 }
 
 size_t sweep_minimum(const Sweep *sweep, MetricId id, bool must_be_sound) {

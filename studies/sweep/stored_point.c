@@ -41,6 +41,8 @@ json_t *json_from_stored_point(const Trial *trial, size_t point) {
     json_put(record, "metrics", json_from_values(&trial->results.metrics));
     json_put(record, "parts", json_from_parts(&trial->results));
     json_put(record, "overloaded", json_boolean(trial->results.is_overloaded));
+    if (trial->refusal)
+        json_put(record, "refusal", json_from_text(trial->refusal));
     json_put(record, "default_prompts", json_integer(trial->default_prompts));
     json_put(record, "remarks", json_from_notes(&trial->results.notes));
     json_put(record, "warnings", json_from_notes(&trial->warnings));
@@ -108,10 +110,12 @@ bool stored_point_read(const json_t *record, const StoredMetrics *metrics, Trial
                        size_t *point) {
     const json_t *number = json_object_get(record, "point");
     const char *error = json_string_value(json_object_get(record, "error"));
+    const char *refusal = json_string_value(json_object_get(record, "refusal"));
     *point = (size_t)json_integer_value(number);
     *trial =
         (Trial){.is_done = true,
                 .error = error ? memory_copy_text(error) : NULL,
+                .refusal = refusal ? memory_copy_text(refusal) : NULL,
                 .default_prompts = json_integer_value(json_object_get(record, "default_prompts"))};
     const bool ok =
         json_is_integer(number) && (error || (read_results(record, metrics, &trial->results) &&

@@ -15,6 +15,7 @@ static json_t *json_from_sweep_point(const Sweep *sweep, const Findings *finding
         json_put(object, "ranges", json_from_repeats(&sweep->draws[point], &trial->results));
     json_put(object, "error", trial->error ? json_from_text(trial->error) : json_null());
     json_put(object, "overloaded", json_boolean(trial->results.is_overloaded));
+    json_put(object, "refusal", trial->refusal ? json_from_text(trial->refusal) : json_null());
     json_put(object, "less_work", json_boolean(findings->does_less_work[point]));
     json_put(object, "pareto", json_boolean(findings->is_on_front[point]));
     json_put(object, "free_cap", json_boolean(findings->is_free[point]));

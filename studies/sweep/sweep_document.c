@@ -97,7 +97,8 @@ static void add_marks(const Sweep *sweep, const Findings *findings, size_t point
     add_mark(&marks, trial_value(trial, METRIC_REJECTED) > 0, "rejects");
     add_mark(&marks, trial_value(trial, METRIC_CLIPPED) > 0, "clips");
     add_mark(&marks, findings->does_less_work[point], "less work");
-    const Flaw flaw = trial_has_results(trial) ? results_judge(&trial->results).flaw : FLAW_NONE;
+    const Flaw flaw = trial_has_results(trial) ? trial_judge(trial).flaw : FLAW_NONE;
+    add_mark(&marks, flaw == FLAW_REFUSAL, "would not start");
     add_mark(&marks, flaw == FLAW_BREAKER, "trips a breaker");
     // The whole run's attainment has a column, which a small workload's misses hardly move.
     add_mark(&marks, flaw == FLAW_SLO && trial_value(trial, METRIC_ATTAINMENT) >= USUAL_ATTAINMENT,
@@ -195,7 +196,7 @@ static void add_unsoundness(const Sweep *sweep, size_t point, MetricId id, Text 
     if (sweep_point_is_sound(sweep, point))
         return;
     const Results *results = &sweep->points[point].results;
-    const Assessment assessment = results_judge(results);
+    const Assessment assessment = trial_judge(&sweep->points[point]);
     text_add(text, " There %s",
              results->is_overloaded ? "the fleet is overloaded" : assessment.why);
     const size_t sound = sweep_minimum(sweep, id, true);

@@ -265,6 +265,15 @@ const Assignment *grid_find_rescheduled(const Variation *varied, const Scenario 
     return NULL;
 }
 
+static bool is_autoscaled(const Variation *varied, const Scenario *scenario) {
+    const char *dot = strrchr(varied->key, '.');
+    char *pool = dot ? text_format("%.*s", (int)(dot - varied->key), varied->key) : NULL;
+    const Assignment *autoscaler = scenario_find(scenario, SECTION_POOL, pool, "autoscaler");
+    free(pool);
+    return text_equal(varied->setting.field->name, "replicas") && autoscaler &&
+           autoscaler->value[0] && !text_same_name(autoscaler->value, "none");
+}
+
 void grid_note_overrides(const Grid *grid, const Scenario *scenario, Notes *warnings) {
     for (size_t i = 0; i < scenario->count; i++) {
         const Assignment *given = &scenario->assignments[i];
@@ -278,6 +287,11 @@ void grid_note_overrides(const Grid *grid, const Scenario *scenario, Notes *warn
             notes_add(warnings,
                       "The varied %s has no effect from %s on, when the schedule replaces it (%s).",
                       grid->variations[i].key, change->key, change->origin);
+        else if (is_autoscaled(&grid->variations[i], scenario))
+            notes_add(warnings,
+                      "The varied %s has no effect once the autoscaler acts, since it is only the "
+                      "size at the start. Vary the autoscaler's own settings.",
+                      grid->variations[i].key);
     }
 }
 

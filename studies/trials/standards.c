@@ -210,10 +210,13 @@ bool standards_judge(const Standards *standards, const Results *results, const W
     return true;
 }
 
-Assessment results_judge(const Results *results) {
+Assessment trial_judge(const Trial *trial) {
     const Standards standards = {.is_waived[FLAW_OVERLOAD] = true};
-    Assessment assessment;
+    Assessment assessment = {0};
     Error impossible;
-    standards_judge(&standards, results, NULL, &assessment, &impossible);
+    if (trial->refusal)
+        find_flaw(&assessment, FLAW_REFUSAL, 1, "%s", trial->refusal);
+    else
+        standards_judge(&standards, &trial->results, NULL, &assessment, &impossible);
     return assessment;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "studies/trials/bound.h"
+#include "studies/trials/trial.h"
 #include "studies/trials/work.h"
 
 #define USUAL_ATTAINMENT 0.99
@@ -52,5 +53,5 @@ typedef struct {
 // `fullest` is the work to match, or NULL for any. Fails if a bounded metric is null.
 bool standards_judge(const Standards *standards, const Results *results, const Work *fullest,
                      Assessment *assessment, Error *error);
-// By the breakers and the SLOs alone, for a study that has no requirements.
-Assessment results_judge(const Results *results);
+// By the engine, the breakers and the SLOs alone, for a study that has no requirements.
+Assessment trial_judge(const Trial *trial);

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "models/draw.h"
 #include "sim/policies/script/script.h"
+#include "studies/trials/longer_run.h"
 #include "studies/trials/run_data.h"
 
 #include <math.h>
@@ -54,10 +55,10 @@ static void apply_conditions(SimConfig *config, Conditions conditions) {
     }
 }
 
-static char *first_refusal(const SimConfig *config) {
+char *first_refusal(const SimConfig *config) {
     for (size_t i = 0; i < config->pool_count; i++)
         if (config->pools[i].refusal[0])
-            return memory_copy_text(config->pools[i].refusal);
+            return text_format("the engine would refuse to start: %s", config->pools[i].refusal);
     return NULL;
 }
 
@@ -78,7 +79,7 @@ static void run_under(Trial *trial, const Scenario *scenario, Conditions conditi
     bool ok = scenario_resolve(scenario, false, &run.config, &run.warnings, &error);
     if (ok) {
         apply_conditions(&run.config, conditions);
-        ok = simulate(&run.config, &observer, &run.results, &error);
+        ok = simulate_and_confirm_load(&run.config, &observer, &run.results, &error);
     }
     if (ok) {
         trial->is_done = true;

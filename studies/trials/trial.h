@@ -31,6 +31,8 @@ void trial_run_point(Trial *trial, const Scenario *scenario, const Grid *grid, s
                      Conditions conditions, const Parallel *parallel);
 // Fails, naming the point, if a script's error is why the trial has no results.
 bool trial_check_script(const Trial *trial, const Grid *grid, size_t point, Error *error);
+// As a trial's `refusal`. The caller frees it.
+char *first_refusal(const SimConfig *config);
 // Saves memory: with one workload and one pool, the parts only repeat the whole.
 void trial_drop_unlisted_parts(Trial *trial);
 void trial_free(Trial *trial);

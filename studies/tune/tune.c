@@ -40,8 +40,7 @@ Assessment tuning_judge(const Tuning *tuning, const Trial *trial) {
     if (trial->refusal) {
         assessment.flaw = FLAW_REFUSAL;
         assessment.shortfall += 1;
-        snprintf(assessment.why, sizeof assessment.why, "the engine would refuse to start: %s",
-                 trial->refusal);
+        snprintf(assessment.why, sizeof assessment.why, "%s", trial->refusal);
     }
     return assessment;
 }

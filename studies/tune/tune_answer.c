@@ -38,7 +38,7 @@ static void add_saving(const Tuning *tuning, const Candidate *candidate, Text *t
 // Reached only where the user has waived the flaw, or every point has it.
 static void add_caveat(const Trial *trial, Text *text) {
     const Work work = work_of(&trial->results.metrics);
-    const Assessment assessment = results_judge(&trial->results);
+    const Assessment assessment = trial_judge(trial);
     if (work_lost_share(work) > 0) {
         text_add(text, " But it ");
         work_describe(work, text);
@@ -50,12 +50,25 @@ static void add_caveat(const Trial *trial, Text *text) {
     }
 }
 
+// A closed loop asks less of a slower fleet, and a varied workload is other work. Either shrinks a
+// total or a mean power without making anything cheaper.
+static void add_fewer_tokens(const Tuning *tuning, const Trial *trial, Text *text) {
+    static const double telling_share = 0.05;
+    const double fewer = -share_of_change(trial_value(&tuning->start, METRIC_OUTPUT_TOKENS),
+                                          trial_value(trial, METRIC_OUTPUT_TOKENS));
+    if (fewer > telling_share && work_lost_share(work_of(&trial->results.metrics)) == 0)
+        text_add(text,
+                 " The work is unequal: it writes %s fewer tokens than the starting scenario.",
+                 SHOW(fewer, UNIT_FRACTION));
+}
+
 static void add_result(const Tuning *tuning, const Candidate *candidate, Text *text) {
     add_label(tuning, candidate, text);
     text_add(text, ": %s", objective_shown(tuning, &candidate->trial).chars);
     add_saving(tuning, candidate, text);
     text_add(text, ".");
     add_caveat(&candidate->trial, text);
+    add_fewer_tokens(tuning, &candidate->trial, text);
 }
 
 // "misses on 7 of 40 fresh seeds (in one, only 97% of requests meet the SLO)"

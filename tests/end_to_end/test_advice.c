@@ -129,6 +129,29 @@ Test(advice, a_server_that_would_not_start_is_passed_over) {
     assert_contains(prose("%s", tune), "where the engine would refuse to start");
 }
 
+Test(advice, every_study_says_which_server_would_not_start) {
+    static const char *const studies[] = {"sweep --vary max_num_seqs=256 --shard 1/1 >1.jsonl "
+                                          "$BUDGET; fleetwatt sweep --merge 1.jsonl",
+                                          "compare --vary max_num_seqs=64,256 --seeds 1 $BUDGET",
+                                          "capacity --max-num-seqs 256 --row-budget 11kW "
+                                          "--policies none --burst 0 --seeds 1 $BUDGET"};
+    for (size_t i = 0; i < COUNT_OF(studies); i++)
+        for (int budget = 128; budget <= 256; budget *= 2) {
+            const char *report =
+                prose("BUDGET='--num-prompts 5 --max-num-batched-tokens %d'; fleetwatt %s", budget,
+                      studies[i]);
+            cr_assert_eq(strstr(report, "the engine would refuse") != NULL, budget < 256, "%s",
+                         report);
+        }
+}
+
+Test(advice, a_saving_that_comes_from_fewer_tokens_says_so) {
+    const char *tune = "fleetwatt tune --duration 10s --output-tokens 20 --vary power_cap=200 "
+                       "--minimize power.gpu.mean_w --seeds 1";
+    assert_contains(prose("%s --max-concurrency 4", tune), "fewer tokens than the starting");
+    cr_assert_null(strstr(prose("%s --request-rate 2", tune), "fewer tokens"));
+}
+
 static void write_two_tenants(void) {
     scratch_file(
         "two.ini",
@@ -173,6 +196,9 @@ Test(advice, a_setting_with_next_to_no_effect_is_named) {
     assert_contains(prose("fleetwatt tune %s " QUICK "--vary pue=1.2,1.201", load),
                     "Varying pue has next to no effect");
     assert_contains(prose("fleetwatt sweep %s --vary pue=1.2,1.201", load), "next to no effect");
+    const char *sizes = "fleetwatt sweep --num-prompts 5 --max-replicas 2 --vary replicas=1,2";
+    assert_contains(prose("%s --autoscaler load", sizes), "no effect once the autoscaler acts");
+    cr_assert_null(strstr(prose("%s --autoscaler none", sizes), "once the autoscaler acts"));
 }
 
 // Nodes of one GPU under a steady load, whose breaker takes minutes to trip.
@@ -204,6 +230,24 @@ Test(advice, a_breaker_that_is_still_heating_is_not_safe) {
     assert_contains(prose("fleetwatt compare %s", grid), "still heating");
 }
 
+// Each burst heats it by more than the pause cools it, or with the larger budget by less.
+Test(advice, a_breaker_that_bursts_heat_in_steps_is_still_heating) {
+    const char *run = "fleetwatt run --gpus-per-node 1 --request-rate 0.2 --output-tokens 100 "
+                      "--burst-factor 50 --burst-at 0 --burst-duration 20s --burst-every 30s "
+                      "--breaker-trip-time 1h" JSON;
+    const double peak_w =
+        number_at(shell_json("%s --duration 2min --row-budget 9kW", run), "row.peak_10s_w");
+    for (int is_tight = 0; is_tight < 2; is_tight++) {
+        const char *row =
+            keep(text_format("%s --row-budget %g", run, peak_w * (is_tight ? 0.7 : 0.9)));
+        cr_assert_eq(number_at(shell_json("%s --duration 20min", row), "row.trips") > 0, is_tight);
+        const json_t *brief = shell_json("%s --duration 2min", row);
+        cr_assert_eq(number_at(brief, "row.trips"), 0);
+        cr_assert_gt(number_at(brief, "row.breaker_peak_fraction"), 0);
+        cr_assert_eq(!isnan(number_at(brief, "row.next_trip_s")), is_tight);
+    }
+}
+
 Test(advice, capacity_holds_the_bounds_under_expect_that_suit_any_size) {
     scratch_file("s.ini", "[expect]\nrow.throttled_fraction = <= 0\npower.row.mean_w = <= 1W\n");
     const char *capacity = "fleetwatt capacity s.ini " AISLE
@@ -215,10 +259,10 @@ Test(advice, capacity_holds_the_bounds_under_expect_that_suit_any_size) {
     assert_contains(prose("%s", capacity), "left out: power.row.mean_w");
 }
 
-static size_t count_overloaded(const char *settings, double load, const char *duration) {
+static size_t count_overloaded(const char *settings, double rate, const char *duration) {
     const json_t *points = json_at(
         shell_json("fleetwatt sweep %s --duration %s --request-rate %g --vary seed=1:6" JSON,
-                   settings, duration, load * most_rate(settings)),
+                   settings, duration, rate),
         "points");
     size_t count = 0;
     for (size_t i = 0; i < json_array_size(points); i++)
@@ -227,10 +271,13 @@ static size_t count_overloaded(const char *settings, double load, const char *du
 }
 
 Test(advice, a_growing_queue_is_an_overload_and_a_passing_one_is_not) {
-    static const char *const fleets[] = {"--power-cap 650W", "--gpu h200-sxm", "--max-num-seqs 32"};
+    static const char *const fleets[] = {"--power-cap 650W", "--max-num-seqs 32", "--gpu l4",
+                                         "--preset code",
+                                         "--preset reasoning --output-tokens 3000"};
     for (size_t i = 0; i < COUNT_OF(fleets); i++) {
-        cr_assert_eq(count_overloaded(fleets[i], 1.25, "2min"), 6, "%s", fleets[i]);
-        cr_assert_eq(count_overloaded(fleets[i], 0.7, "2min"), 0, "%s", fleets[i]);
+        const double most = most_rate(fleets[i]);
+        cr_assert_eq(count_overloaded(fleets[i], 1.25 * most, "2min"), 6, "%s", fleets[i]);
+        cr_assert_eq(count_overloaded(fleets[i], 0.7 * most, "2min"), 0, "%s", fleets[i]);
     }
     const double rate = most_rate("");
     assert_contains(prose("fleetwatt run --duration 2min --request-rate %g", 1.25 * rate),
@@ -242,6 +289,14 @@ Test(advice, a_growing_queue_is_an_overload_and_a_passing_one_is_not) {
                           "--burst-at 1min --burst-duration 30s",
                           0.3 * rate),
                     "catches up");
+}
+
+Test(advice, a_steady_state_does_not_depend_on_how_many_requests_wait) {
+    const char *seats = "--max-num-seqs 16";
+    assert_near(
+        number_at(shell_json("fleetwatt run %s --max-concurrency 2000 --steady-state" JSON, seats),
+                  "throughput.requests_per_s"),
+        most_rate(seats), 0.1);
 }
 
 Test(advice, a_short_run_is_near_the_steady_state_or_names_the_drain) {
@@ -259,6 +314,7 @@ Test(advice, a_short_run_is_near_the_steady_state_or_names_the_drain) {
                   "%s", durations[i]);
     }
     assert_contains(prose("%s 2min", run), "drain");
+    assert_contains(prose("%s 10s", run), "drain");
     cr_assert_null(strstr(prose("%s 3h", run), "drain"));
 }
 

@@ -1,0 +1,115 @@
+#include "studies/trials/longer_run.h"
+
+#include "base/memory.h"
+#include "sim/results/settling.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    // A run with this many requests, each served in a small part of it, shows 10% too much load.
+    TELLING_REQUESTS = 4000,
+    TELLING_SERVICE_TIMES = 30,
+    ENOUGH_TO_SHOW_OVERLOAD = 1000,
+    MOST_REQUESTS = 50000, // bounds the cost
+};
+
+// Requests that would go on arriving at one rate.
+typedef struct {
+    double rate, seconds;
+    bool is_bursty;
+} SteadyLoad;
+
+static bool is_steady(const Workload *workload) {
+    const LoadShape *shape = &workload->shape;
+    return !workload->trace[0] && isfinite(workload->request_rate) &&
+           workload->max_concurrency == FIELD_UNSET && isnan(shape->cycle_amplitude) &&
+           isnan(shape->ramp_factor) && isnan(shape->burst_factor);
+}
+
+// False if time changes the load or the fleet, so that a longer run would be another scenario.
+static bool find_steady_load(const SimConfig *config, SteadyLoad *load) {
+    double shortest_s = INFINITY;
+    *load = (SteadyLoad){0};
+    for (size_t i = 0; i < config->tenant_count; i++) {
+        const Workload *workload = &config->tenants[i].workload;
+        if (!is_steady(workload))
+            return false;
+        const double prompts =
+            workload->num_prompts == FIELD_UNSET ? INFINITY : (double)workload->num_prompts;
+        const double seconds = fmin(workload->duration_s, prompts / workload->request_rate);
+        shortest_s = fmin(shortest_s, seconds);
+        load->seconds = fmax(load->seconds, seconds);
+        load->rate += workload->request_rate;
+        load->is_bursty |= workload->burstiness < 1;
+    }
+    for (size_t i = 0; i < config->pool_count; i++)
+        if (config->pools[i].script.source)
+            return false;
+    return !config->change_count && !config->run.steady_state && shortest_s > 0.8 * load->seconds;
+}
+
+// A fleet with too much load fills its cache or its seats, and then queues.
+static bool is_in_doubt(const Results *results, const SteadyLoad *load) {
+    const double *of = results->metrics.of;
+    if (load->rate * load->seconds < FEWEST_REQUESTS_OF_A_LOAD)
+        return false;
+    if (results->is_overloaded)
+        return of[METRIC_REJECTED] == 0 &&
+               (load->is_bursty || of[METRIC_OFFERED] < ENOUGH_TO_SHOW_OVERLOAD);
+    const bool is_still_filling = of[METRIC_E2E_MEAN] / 1e3 > load->seconds / 5;
+    return of[METRIC_KV_PEAK] > (is_still_filling ? 0.2 : 0.6) || of[METRIC_QUEUE_P95] > 1e3;
+}
+
+// 0 if no such run is needed, or if it would cost too much.
+static double longer_run_s(const SimConfig *config, const Results *results) {
+    SteadyLoad load;
+    if (!find_steady_load(config, &load) || !is_in_doubt(results, &load))
+        return 0;
+    const double *of = results->metrics.of;
+    const double service_s = (of[METRIC_E2E_MEAN] - of[METRIC_QUEUE_MEAN]) / 1e3;
+    const double seconds =
+        fmin(fmax(TELLING_REQUESTS / load.rate, TELLING_SERVICE_TIMES * service_s),
+             MOST_REQUESTS / load.rate);
+    const bool tells_more = seconds > 1.5 * load.seconds ||
+                            (load.is_bursty && seconds >= TELLING_SERVICE_TIMES * service_s);
+    return tells_more ? seconds : 0;
+}
+
+static SimConfig lengthened(const SimConfig *config, double seconds) {
+    SimConfig longer = *config;
+    longer.run.warmup_s = 0;
+    longer.site.sensor.interval_s = NAN;
+    longer.tenants = NEW(TenantConfig, config->tenant_count);
+    for (size_t i = 0; i < config->tenant_count; i++) {
+        longer.tenants[i] = config->tenants[i];
+        Workload *workload = &longer.tenants[i].workload;
+        workload->duration_s = seconds;
+        workload->num_prompts = FIELD_UNSET;
+        workload->burstiness = fmax(workload->burstiness, 1);
+    }
+    return longer;
+}
+
+bool simulate_and_confirm_load(const SimConfig *config, const Observer *observer, Results *results,
+                               Error *error) {
+    if (!simulate(config, observer, results, error))
+        return false;
+    const double seconds = longer_run_s(config, results);
+    if (seconds == 0)
+        return true;
+    const Observer stopper = {.user = observer->user, .should_stop = observer->should_stop};
+    const SimConfig longer = lengthened(config, seconds);
+    Results later;
+    // It may outlast a series of prices, and then the first verdict stands.
+    const bool has_run = simulate(&longer, &stopper, &later, error);
+    free(longer.tenants);
+    if (has_run) {
+        settling_revise_load(results, &later, seconds);
+        results_free(&later);
+    } else if (stopper.should_stop && stopper.should_stop(stopper.user)) {
+        results_free(results);
+        return false;
+    }
+    return true;
+}

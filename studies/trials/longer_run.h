@@ -1,0 +1,10 @@
+// Whether a fleet keeps up is a fact about its load, which a short or bursty run only samples.
+// Where such a run leaves it in doubt, a longer one with steady arrivals decides.
+#pragma once
+
+#include "sim/sim.h"
+
+// As `simulate`. The longer run changes only the signs of overload and their note, and `observer`
+// sees nothing of it.
+bool simulate_and_confirm_load(const SimConfig *config, const Observer *observer, Results *results,
+                               Error *error);
