@@ -91,10 +91,31 @@ static SimConfig lengthened(const SimConfig *config, double seconds) {
     return longer;
 }
 
-bool simulate_and_confirm_load(const SimConfig *config, const Observer *observer, Results *results,
-                               Error *error) {
-    if (!simulate(config, observer, results, error))
-        return false;
+// Idle power is shared among the tokens, so J/token follows the load that was drawn.
+static void note_unusual_sample(const SimConfig *config, Results *results) {
+    static const double misleading_share = 0.15;
+    SteadyLoad load;
+    if (!find_steady_load(config, &load) || results->is_overloaded || config->run.warmup_s > 0)
+        return;
+    double expected = 0;
+    for (size_t i = 0; i < config->tenant_count; i++) {
+        const Workload *workload = &config->tenants[i].workload;
+        if (workload->num_prompts != FIELD_UNSET)
+            return;
+        expected += workload->request_rate * workload->duration_s;
+    }
+    const double offered = results->metrics.of[METRIC_OFFERED];
+    if (expected >= FEWEST_REQUESTS_OF_A_LOAD && fabs(offered / expected - 1) > misleading_share)
+        notes_add(&results->notes,
+                  "This run has %s requests, where its rate gives %s on average, so its figures "
+                  "are those of a %s load. Lengthen duration.",
+                  number_count(offered).chars, number_count(round(expected)).chars,
+                  offered < expected ? "lighter" : "heavier");
+}
+
+// Fails only if it is stopped.
+static bool confirm_load(const SimConfig *config, const Observer *observer, Results *results,
+                         Error *error) {
     const double seconds = longer_run_s(config, results);
     if (seconds == 0)
         return true;
@@ -107,9 +128,18 @@ bool simulate_and_confirm_load(const SimConfig *config, const Observer *observer
     if (has_run) {
         settling_revise_load(results, &later, seconds);
         results_free(&later);
-    } else if (stopper.should_stop && stopper.should_stop(stopper.user)) {
+    }
+    return has_run || !stopper.should_stop || !stopper.should_stop(stopper.user);
+}
+
+bool simulate_and_confirm_load(const SimConfig *config, const Observer *observer, Results *results,
+                               Error *error) {
+    if (!simulate(config, observer, results, error))
+        return false;
+    if (!confirm_load(config, observer, results, error)) {
         results_free(results);
         return false;
     }
+    note_unusual_sample(config, results);
     return true;
 }

@@ -5,6 +5,6 @@
 #include "sim/sim.h"
 
 // As `simulate`. The longer run changes only the signs of overload and their note, and `observer`
-// sees nothing of it.
+// sees nothing of it. A note also says if the run drew far more or fewer requests than is usual.
 bool simulate_and_confirm_load(const SimConfig *config, const Observer *observer, Results *results,
                                Error *error);

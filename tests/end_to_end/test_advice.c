@@ -318,6 +318,23 @@ Test(advice, a_short_run_is_near_the_steady_state_or_names_the_drain) {
     cr_assert_null(strstr(prose("%s 3h", run), "drain"));
 }
 
+Test(advice, a_run_that_draws_an_unusual_load_says_so) {
+    const json_t *points = json_at(
+        shell_json(
+            "fleetwatt sweep --preset code --request-rate 2 --duration 5min --vary seed=1:12" JSON),
+        "points");
+    size_t unusual = 0;
+    for (size_t i = 0; i < json_array_size(points); i++) {
+        const json_t *point = json_array_get(points, i);
+        const double share = number_at(point, "metrics.requests.offered") / 600;
+        const char *notes = keep(json_dumps(json_at(point, "warnings"), 0));
+        cr_assert_eq(strstr(notes, "a lighter load") != NULL, share < 0.85, "%s", notes);
+        cr_assert_eq(strstr(notes, "a heavier load") != NULL, share > 1.15, "%s", notes);
+        unusual += fabs(share - 1) > 0.15;
+    }
+    cr_assert(unusual > 0 && unusual < json_array_size(points));
+}
+
 Test(advice, idle_time_left_by_an_inherited_duration_is_named) {
     shell("fleetwatt trace generate --duration 1min --output t.csv");
     assert_contains(prose("fleetwatt run chat --num-prompts 100"), "duration keeps the fleet idle");
