@@ -232,14 +232,14 @@ Test(advice, a_breaker_that_is_still_heating_is_not_safe) {
 
 // Each burst heats it by more than the pause cools it, or with the larger budget by less.
 Test(advice, a_breaker_that_bursts_heat_in_steps_is_still_heating) {
-    const char *run = "fleetwatt run --gpus-per-node 1 --request-rate 0.2 --output-tokens 100 "
-                      "--burst-factor 50 --burst-at 0 --burst-duration 20s --burst-every 30s "
+    const char *run = "fleetwatt run --gpus-per-node 1 --request-rate 0.5 --output-tokens 10 "
+                      "--burst-factor 60 --burst-at 0 --burst-duration 15s --burst-every 30s "
                       "--breaker-trip-time 1h" JSON;
     const double peak_w =
         number_at(shell_json("%s --duration 2min --row-budget 9kW", run), "row.peak_10s_w");
     for (int is_tight = 0; is_tight < 2; is_tight++) {
         const char *row =
-            keep(text_format("%s --row-budget %g", run, peak_w * (is_tight ? 0.7 : 0.9)));
+            keep(text_format("%s --row-budget %g", run, peak_w * (is_tight ? 0.6 : 0.9)));
         cr_assert_eq(number_at(shell_json("%s --duration 20min", row), "row.trips") > 0, is_tight);
         const json_t *brief = shell_json("%s --duration 2min", row);
         cr_assert_eq(number_at(brief, "row.trips"), 0);
