@@ -106,6 +106,32 @@ Test(script, says_when_the_pools_limit_overrules_it) {
                     "max_num_seqs above the pool's own");
 }
 
+static const char *remarks_on(const char *source) {
+    return remarks(scripted("0,10,5\n1,10,5\n", "[pool]", source));
+}
+
+Test(script, a_part_that_silently_does_nothing_gets_a_warning) {
+    const char *const cases[][2] = {
+        {"function govern()\nreturn { cap_w = 300, clock_mhz = slwo } end",
+         "p.lua:2: `slwo` has not been set"},
+        {"function route() n = (n or 0) + 1\nreturn True and 1 or 1 end", "p.lua:2: `True`"},
+        {"parameters = { low_w = 300 }\nfunction govern() return { cap_w = low_w } end",
+         "write parameters.low_w"},
+        {"\nfunction govern() cap_w = 300 end",
+         "p.lua:2: govern changed nothing, because it never"},
+        {"function scale() return 1 end", "the run ended before it was asked"},
+        {"parameters = {\nlow_w = 300 } function route() return 1 end",
+         "p.lua:2: script_low_w has no effect"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_contains(remarks_on(cases[i][0]), cases[i][1]);
+    const char *sound =
+        remarks_on("parameters = { first = 1 } assert(not io) deadline = nil\n"
+                   "function route() calls = (calls or 0) + 1\n"
+                   "if calls == 1 and not deadline then return parameters.first end end");
+    cr_assert_not(strstr(sound, "p.lua"), "%s", sound);
+}
+
 Test(script, ordinary_lua_works) {
     const char *source =
         "local keys = {}\n"
@@ -207,6 +233,14 @@ Test(script, an_error_names_the_file_the_line_and_the_time) {
         {"return ('%p'):format(pool)", "address"},
         {"math.randomseed()", "already seeded"},
         {"pairs { [pool] = 1 }", "no order"},
+        {"return waiting > 0", "write replica.waiting"},
+        {"return lenght(pool)", "`lenght` has not been set"},
+        {"return pool.price > 1", "nil without `price`"},
+        {"return pool[0].requests", "pool[1] to pool[#pool]"},
+        {"return os.time()", "scripts have no io, os"},
+        {"for _, replica in pool do end", "ipairs(pool)"},
+        {"return #request", "route(request, pool)"},
+        {"error(tostring(pool[1]))", "in route: replica"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_body_refused(cases[i][0], cases[i][1]);
@@ -217,6 +251,8 @@ Test(script, a_mistake_in_its_shape_is_refused) {
                    "did you mean 'govern'?");
     assert_refused("function route() end\nlocal function govern() end", "p.lua:2",
                    "remove `local`");
+    assert_refused("function route() end\nlocal govern = function() end", "p.lua:2",
+                   "remove `local`");
     assert_refused("function route() end\nscale = 2", "p.lua:2", "holds a number");
     assert_refused("", "p.lua:1", "no hook");
     assert_refused("\nx = = 1", "p.lua:2", "unexpected symbol");
@@ -225,6 +261,17 @@ Test(script, a_mistake_in_its_shape_is_refused) {
     assert_refused("parameters = {}\nparameters = {}", "p.lua:2", "set twice");
     assert_refused("parameters = { low_w = 1 }\nlocal x = parameters.lo_w", "p.lua:2",
                    "did you mean 'low_w'?");
+}
+
+Test(script, a_habit_from_another_language_gets_its_lua) {
+    const char *const cases[][2] = {
+        {"if a != b then end", "~="},  {"x = a && b", "`and`"},
+        {"x = a || b", "`or`"},        {"n += 1", "n = n + 1"},
+        {"n -= 1", "n = n - 1"},       {"# note", "starts with --"},
+        {"// note", "starts with --"}, {"x = { 'cap_w' = 1 }", "no quotes"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_refused(cases[i][0], "p.lua:1", cases[i][1]);
 }
 
 Test(script, an_impossible_answer_is_refused_at_its_hook) {

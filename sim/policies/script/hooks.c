@@ -12,8 +12,8 @@ const HookSpec hook_specs[] = {
     [HOOK_BATCH] =
         {"batch",
          "replica",
-         "Asked at time zero, and when a request arrives, a step computes prompt tokens or a "
-         "request leaves. The answer holds until the next call",
+         "Asked at time zero, when a request arrives or leaves, and after each step that reads a "
+         "prompt. The answer holds until the next call",
          {[ANSWER_SEQS] = {"max_num_seqs", "For each rank, up to the pool's own. Requests that "
                                            "already run stay"},
           [ANSWER_TOKENS] = {"max_num_batched_tokens",
@@ -24,12 +24,15 @@ const HookSpec hook_specs[] = {
     [HOOK_GOVERN] =
         {"govern",
          "replica",
-         "Asked as `batch` is, and when it asked to be. A change acts after `governor_delay`",
-         {[ANSWER_CAP] = {"cap_w", "For each GPU, within the card's range. The lowest cap applies"},
+         "Asked whenever `batch` would be, and after `revisit_s`. A change acts after "
+         "`governor_delay`",
+         {[ANSWER_CAP] = {"cap_w",
+                          "For each GPU, within the card's range. A lower `power_cap` or row "
+                          "policy wins"},
           [ANSWER_CLOCK] = {"clock_mhz",
-                            "A lock, within the card's range. The lowest lock applies"},
-          [ANSWER_REVISIT] = {"revisit_s", "Ask again after this long, and at least 1 ms, if "
-                                           "nothing happens before"}}},
+                            "A lock, within the card's range. A lower `clock` or row policy wins"},
+          [ANSWER_REVISIT] = {"revisit_s", "Ask again after this long, if nothing happens sooner. "
+                                           "Less than 1 ms counts as 1 ms"}}},
     [HOOK_ROUTE] = {.name = "route",
                     .arguments = "request, pool",
                     .help = "Asked for each request. Returns an index from 1 to `#pool`, where "
@@ -42,7 +45,10 @@ const HookSpec hook_specs[] = {
 
 void hooks_push(lua_State *lua, Hook hook) {
     const char *name = hook_specs[hook].name;
-    const int type = lua_getglobal(lua, name);
+    lua_pushglobaltable(lua);
+    lua_pushstring(lua, name);
+    const int type = lua_rawget(lua, -2); // an absent hook is no misspelt name
+    lua_remove(lua, -2);
     if (type != LUA_TNIL && type != LUA_TFUNCTION)
         sandbox_fail(lua, "%s is a hook's name, but holds a %s; make it a function, or rename it",
                      name, lua_typename(lua, type));
@@ -59,8 +65,7 @@ static bool is_in_name(char character) {
     return isalnum((unsigned char)character) || character == '_';
 }
 
-// How often a name stands in the source outside of line comments, and the line of its last use.
-static int count_uses(const char *source, const char *name, int *last_line) {
+int hooks_count_uses(const char *source, const char *name, int *last_line) {
     const size_t length = strlen(name);
     int uses = 0, line = 1;
     for (const char *at = source; *at;) {
@@ -108,7 +113,7 @@ static void check_strays(lua_State *lua, const char *source) {
         const char *name = lua_tostring(lua, -2);
         int line = 0;
         sandbox_charge(lua, reading_instructions);
-        if (is_hook_name(name) || count_uses(source, name, &line) != 1 ||
+        if (is_hook_name(name) || hooks_count_uses(source, name, &line) != 1 ||
             (stray && strcmp(stray, name) < 0))
             continue;
         stray = name;
@@ -122,12 +127,14 @@ static void check_strays(lua_State *lua, const char *source) {
 void hooks_check_names(lua_State *lua, const char *source) {
     bool has_any = false;
     check_strays(lua, source);
-    for (Hook hook = 0; hook < HOOK_COUNT; hook++, lua_pop(lua, 2)) {
+    for (Hook hook = 0; hook < HOOK_COUNT; hook++, lua_pop(lua, 3)) {
         const char *name = hook_specs[hook].name;
-        const int uses = count_uses(source, name, &sandbox_of(lua)->blamed_line);
+        const int uses = hooks_count_uses(source, name, &sandbox_of(lua)->blamed_line);
         const char *as_local = lua_pushfstring(lua, "local function %s(", name);
+        const char *as_variable = lua_pushfstring(lua, "local %s = function", name);
         hooks_push(lua, hook);
-        if (lua_isnil(lua, -1) && uses == 1 && strstr(source, as_local))
+        if (lua_isnil(lua, -1) && uses == 1 &&
+            (strstr(source, as_local) || strstr(source, as_variable)))
             sandbox_fail(lua, "the hook %s is local, so nothing can call it; remove `local`", name);
         has_any |= !lua_isnil(lua, -1);
     }
@@ -169,7 +176,7 @@ static void refuse_number(lua_State *lua, Hook hook, int key, Allowed allowed) {
     const double number = lua_tonumber(lua, -1);
     const char *shown =
         lua_type(lua, -1) != LUA_TNUMBER
-            ? lua_pushfstring(lua, "a %s", luaL_typename(lua, -1))
+            ? lua_pushfstring(lua, "a %s", sandbox_type_name(lua, -1))
             : lua_pushstring(lua, isnan(number) ? "NaN" : number_exact(number).chars);
     Error range;
     if (isinf(allowed.most))
@@ -177,7 +184,8 @@ static void refuse_number(lua_State *lua, Hook hook, int key, Allowed allowed) {
     else if (isinf(allowed.least))
         error_set(&range, "up to %g", allowed.most);
     else
-        error_set(&range, "from %g to %g", allowed.least, allowed.most);
+        error_set(&range, "from %s to %s", number_exact(allowed.least).chars,
+                  number_exact(allowed.most).chars);
     sandbox_fail(lua, "it returned %s%s%s; give a %snumber %s%s", name ? name : "",
                  name ? " = " : "", shown, allowed.is_whole ? "whole " : "", range.message,
                  hook == HOOK_SCALE && number > allowed.most ? ", or raise max_replicas" : "");
@@ -223,7 +231,7 @@ static void read_table(lua_State *lua, Hook hook, const Pool *pool, double *answ
     const int table = lua_gettop(lua);
     if (!lua_istable(lua, table))
         sandbox_fail(lua, "it returned a %s; return nothing, or a table such as { %s = ... }",
-                     luaL_typename(lua, table), spec->keys->name);
+                     sandbox_type_name(lua, table), spec->keys->name);
     for (lua_pushnil(lua); lua_next(lua, table); lua_pop(lua, 1)) {
         const int key = key_named(spec, key_name(lua));
         if (key == MOST_ANSWERS || !read_number(lua, allowed_for(hook, key, pool), &answers[key]))

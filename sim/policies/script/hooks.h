@@ -25,6 +25,8 @@ extern const HookSpec hook_specs[HOOK_COUNT];
 void hooks_push(lua_State *lua, Hook hook);
 // Raises if the script seems to have meant a hook that it has not defined.
 void hooks_check_names(lua_State *lua, const char *source);
+// How often a name stands in the source outside of line comments, and the line of its last use.
+int hooks_count_uses(const char *source, const char *name, int *last_line);
 // Checks the value on top of the stack, which a hook has returned. What is left out is NaN.
 void hooks_read_answer(lua_State *lua, Hook hook, const Pool *pool, double answers[MOST_ANSWERS]);
 // Where the function on top of the stack begins.

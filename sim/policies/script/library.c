@@ -18,11 +18,13 @@ static int call_original(lua_State *lua) {
 static void hide_address(lua_State *lua, int index) {
     if (lua_type(lua, index) < LUA_TTABLE)
         return;
+    const int top = lua_gettop(lua);
     if (!luaL_callmeta(lua, index, "__tostring"))
-        lua_pushstring(lua, luaL_typename(lua, index));
+        lua_pushstring(lua, sandbox_type_name(lua, index));
     if (lua_type(lua, -1) != LUA_TSTRING)
         sandbox_fail(lua, "__tostring must return a string");
     lua_replace(lua, index);
+    lua_settop(lua, top);
 }
 
 static int safe_tostring(lua_State *lua) {

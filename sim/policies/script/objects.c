@@ -1,8 +1,8 @@
 #include "sim/policies/script/objects.h"
 
 #include "base/suggest.h"
+#include "sim/policies/script/mistakes.h"
 #include "sim/policies/script/ordering.h"
-#include "sim/policies/script/sandbox.h"
 
 #include <math.h>
 
@@ -54,12 +54,15 @@ static void fail_unknown(lua_State *lua, SightKind kind) {
                                                            : luaL_typename(lua, 2)};
     Text advice = {0};
     Error error;
-    text_add(&advice, "A %s has", sight_names[kind]);
+
     for (const SightField *field = sight_fields; field->name; field++) {
         if (!has_field(kind, field))
             continue;
         suggestion_offer(&suggestion, field->name);
-        text_add(&advice, " %s", field->name);
+        if (!advice.length)
+            text_add(&advice, "A %s has %s", sight_names[kind], field->name);
+        else
+            text_add(&advice, ", %s", field->name);
     }
     suggestion_explain(&suggestion, "field", advice.chars, &error);
     text_free(&advice);
@@ -71,7 +74,10 @@ static int read_field(lua_State *lua) {
     const Sight *sight = lua_touserdata(lua, 1);
     lua_pushvalue(lua, 2);
     if (lua_rawget(lua, lua_upvalueindex(1)) != LUA_TNIL) {
-        push_field(lua, sight, lua_touserdata(lua, -1));
+        const SightField *field = lua_touserdata(lua, -1);
+        push_field(lua, sight, field);
+        if (lua_isnil(lua, -1))
+            mistakes_read_nil_field(lua, field->name, field->help);
         return 1;
     }
     if (sight->kind != SIGHT_POOL || lua_type(lua, 2) != LUA_TNUMBER)
@@ -79,6 +85,8 @@ static int read_field(lua_State *lua) {
     const lua_Integer place = lua_tointeger(lua, 2);
     if (place >= 1 && place <= pool_routable(sight->scene->pool))
         objects_push_replica(lua, sight->scene, (int32_t)place - 1);
+    else
+        mistakes_read_nil_field(lua, "pool[...]", "The replicas are pool[1] to pool[#pool]");
     return 1;
 }
 

@@ -2,8 +2,8 @@
 
 #include "base/memory.h"
 #include "base/suggest.h"
+#include "sim/policies/script/mistakes.h"
 #include "sim/policies/script/ordering.h"
-#include "sim/policies/script/sandbox.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -110,25 +110,31 @@ static void take_parameters(lua_State *lua, const ScriptConfig *given, ScriptCon
 
 // `parameters` is kept behind the globals' __index, so that a second assignment comes here too.
 static int assign_global(lua_State *lua) {
+    mistakes_set_global(lua, NAME);
     if (lua_type(lua, NAME) != LUA_TSTRING || !text_equal(lua_tostring(lua, NAME), "parameters")) {
         lua_rawset(lua, GLOBALS);
         return 0;
     }
-    if (luaL_getmetafield(lua, GLOBALS, "__index") != LUA_TNIL)
+    luaL_getmetafield(lua, GLOBALS, "__index");
+    const int hidden = lua_gettop(lua);
+    lua_pushvalue(lua, NAME);
+    if (lua_rawget(lua, hidden) != LUA_TNIL)
         sandbox_fail(lua, "parameters is set twice; join the two");
     take_parameters(lua, lua_touserdata(lua, lua_upvalueindex(1)),
                     lua_touserdata(lua, lua_upvalueindex(2)));
-    lua_getmetatable(lua, GLOBALS);
-    lua_newtable(lua);
     lua_pushvalue(lua, TABLE);
-    lua_setfield(lua, -2, "parameters");
-    lua_setfield(lua, -2, "__index");
+    lua_setfield(lua, hidden, "parameters");
     return 0;
 }
 
 void parameters_await(lua_State *lua, const ScriptConfig *given, ScriptConfig *declared) {
     static const luaL_Reg methods[] = {{"__newindex", assign_global}, {0}};
+    static const luaL_Reg last_resort[] = {{"__index", mistakes_read_global}, {0}};
     lua_pushglobaltable(lua);
     guard(lua, lua_gettop(lua), methods, given, declared);
-    lua_pop(lua, 1);
+    lua_getmetatable(lua, -1);
+    lua_newtable(lua);
+    guard(lua, lua_gettop(lua), last_resort, NULL, NULL);
+    lua_setfield(lua, -2, "__index");
+    lua_pop(lua, 2);
 }

@@ -107,7 +107,13 @@ void sandbox_load(lua_State *lua, const char *source) {
         lua_error(lua);
 }
 
-static int running_line(const Sandbox *sandbox) {
+const char *sandbox_type_name(lua_State *lua, int index) {
+    return lua_isuserdata(lua, index) && luaL_getmetafield(lua, index, "__name") == LUA_TSTRING
+               ? lua_tostring(lua, -1)
+               : luaL_typename(lua, index);
+}
+
+int sandbox_line(const Sandbox *sandbox) {
     lua_Debug frame;
     for (int level = 0; lua_getstack(sandbox->thread, level, &frame); level++)
         if (lua_getinfo(sandbox->thread, "l", &frame) && frame.currentline > 0)
@@ -129,7 +135,7 @@ static const char *take_line(const char *message, int *line) {
 
 static void explain(const Sandbox *sandbox, int status, int *line, Error *error) {
     lua_State *lua = sandbox->thread;
-    *line = running_line(sandbox);
+    *line = sandbox_line(sandbox);
     if (status == LUA_ERRMEM && sandbox->refused_long_text)
         error_set(error, "a string of more than %d KiB; keep it shorter",
                   SCRIPT_STRING_BYTES >> 10);
@@ -146,6 +152,7 @@ bool sandbox_call(Sandbox *sandbox, lua_CFunction function, int *line, Error *er
     int results = 0;
     sandbox->instructions = 0;
     sandbox->first_cpu_s = 0;
+    sandbox->last_nil.line = 0;
     lua_pushcfunction(sandbox->thread, function);
     const int status = lua_resume(sandbox->thread, NULL, 0, &results);
     if (status != LUA_OK)

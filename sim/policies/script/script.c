@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "sim/policies/script/hooks.h"
 #include "sim/policies/script/library.h"
+#include "sim/policies/script/mistakes.h"
 #include "sim/policies/script/objects.h"
 #include "sim/policies/script/parameters.h"
 #include "sim/policies/script/sandbox.h"
@@ -26,6 +27,7 @@ struct Script {
     bool *has_failed;
     Error *error;
     bool has_passed_limit[MOST_ANSWERS]; // by BatchAnswer
+    bool was_asked[HOOK_COUNT], has_answered[HOOK_COUNT];
 
     // Of the call under way.
     Hook hook;
@@ -71,16 +73,9 @@ bool script_caused(const char *message) {
     return message && strstr(message, SIMULATED_TIME);
 }
 
-// A missing function is most often one that the sandbox leaves out.
 static bool fail(const Script *script, int line, const char *doing, const char *name) {
     Error *error = script->error;
-    const bool lacks_name = strstr(error->message, "attempt to call a nil value") ||
-                            strstr(error->message, "attempt to index a nil value (global");
-    if (lacks_name)
-        error_set(error,
-                  "%s; check the name. Scripts have no io, os, require, load, coroutines "
-                  "or string patterns",
-                  error->message);
+    mistakes_explain(&script->sandbox, script->config, line, error);
     return FAIL_AT(error, "%s:%d: at %s" SIMULATED_TIME "%s%s", script->path, line,
                    number_exact(round(ticks_to_s(script->scene.now) * 1e6) / 1e6).chars, doing,
                    name);
@@ -149,6 +144,9 @@ static bool ask(Script *script, Hook hook, Ticks now) {
     script->sandbox.blamed_line = script->lines[hook];
     *script->has_failed = !sandbox_call(&script->sandbox, call_hook, &line, script->error) &&
                           !fail(script, line, "in ", hook_specs[hook].name);
+    script->was_asked[hook] = true;
+    for (int key = 0; key < MOST_ANSWERS; key++)
+        script->has_answered[hook] |= !isnan(script->answers[key]);
     return !*script->has_failed;
 }
 
@@ -197,7 +195,31 @@ void script_scale(Script *script, Ticks now, int64_t *replicas) {
         *replicas = (int64_t)script->answers[0];
 }
 
+static void note_idle_parts(const Script *script, Notes *notes) {
+    const ScriptConfig *config = script->config;
+    for (Hook hook = 0; hook < HOOK_COUNT; hook++)
+        if (script->lines[hook] && !script->has_answered[hook])
+            notes_add(notes, "%s:%d: %s changed nothing, because %s.", script->path,
+                      script->lines[hook], hook_specs[hook].name,
+                      script->was_asked[hook] ? "it never returned a value"
+                                              : "the run ended before it was asked");
+    // A script that computes its parameters' names need not spell them twice.
+    if (strstr(config->source, "parameters[") || strstr(config->source, "(parameters)"))
+        return;
+    for (size_t i = 0; i < config->parameter_count; i++) {
+        const char *name = config->parameters[i].name;
+        int line = 0;
+        if (hooks_count_uses(config->source, name, &line) == 1)
+            notes_add(notes,
+                      "%s:%d: " SCRIPT_PREFIX
+                      "%s has no effect, because nothing reads parameters.%s.",
+                      script->path, line, name, name);
+    }
+}
+
 void script_add_notes(const Script *script, Notes *notes) {
+    mistakes_add_notes(&script->sandbox, script->config, script->path, notes);
+    note_idle_parts(script, notes);
     const bool is_static = pool_config(script->scene.pool)->batching == BATCHING_STATIC;
     for (int key = 0; key < MOST_ANSWERS; key++) {
         const char *name = hook_specs[HOOK_BATCH].keys[key].name;

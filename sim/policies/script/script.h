@@ -5,6 +5,7 @@
 //     hooks.c        their names, and the checks on what they return
 //     sights.c       the fields that they may read; objects.c makes Lua objects of them
 //     parameters.c   the table whose entries are settings
+//     mistakes.c     the likely cause of an error, and names that are never set
 //     library.c      the functions that a script may call; ordering.c has pairs, next and sort
 //     sandbox.c      the limits on work and memory
 #pragma once
@@ -32,5 +33,5 @@ void script_batch(Script *script, int32_t replica, Ticks now, BatchWish *wish);
 void script_govern(Script *script, int32_t replica, Ticks now, PowerWish *wish);
 void script_route(Script *script, const Arrival *arrival, Ticks now, int32_t *replica);
 void script_scale(Script *script, Ticks now, int64_t *replicas);
-// Tells of answers that could not be followed.
+// Tells of answers that could not be followed, and of parts of the script that had no effect.
 void script_add_notes(const Script *script, Notes *notes);
