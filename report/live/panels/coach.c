@@ -22,9 +22,10 @@ static const char *const reasons[KNOB_COUNT][2] = {
                    "More load gains nothing here."},
 };
 
-static void describe_ratio(double ratio, const char *more, const char *less, Text *text) {
+static void describe_ratio(double ratio, const char *times, const char *more, const char *less,
+                           Text *text) {
     if (ratio >= 2)
-        text_add(text, "%.1f× %s", ratio, more);
+        text_add(text, "%.1f× %s", ratio, times);
     else
         text_add(text, "%.0f%% %s", 100 * fabs(ratio - 1), ratio > 1 ? more : less);
 }
@@ -42,10 +43,10 @@ static void describe_gain(const Cockpit *cockpit, int here, int best, double sav
              100 * saving);
     if (fabs(speed - 1) >= 2 * slight) {
         text_add(text, ", with ");
-        describe_ratio(speed, "more tokens/s", "fewer tokens/s", text);
+        describe_ratio(speed, "the tokens/s", "more tokens/s", "fewer tokens/s", text);
     } else if (fabs(delay - 1) >= slight) {
         text_add(text, ", and replies take ");
-        describe_ratio(delay, "longer", "less time", text);
+        describe_ratio(delay, "as long", "longer", "less time", text);
     }
     text_add(text, ".");
 }

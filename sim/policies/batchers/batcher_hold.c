@@ -8,9 +8,10 @@ typedef struct {
 
 static const Field fields[] = {
     FIELD_INTEGER(Settings, "batcher_hold_requests", requests, 1, MOST_SEQUENCES, .fallback = "4",
-                  .help = "An idle replica starts once this many wait"),
+                  .help = "An idle replica starts once this many requests wait"),
     FIELD_NUMBER(Settings, "batcher_hold_timeout", timeout_s, UNIT_SECONDS, 0, 3600,
-                 .fallback = "100ms", .help = "Or once the oldest has waited this long"),
+                 .fallback = "100ms",
+                 .help = "An idle replica starts once a request has waited this long"),
     {0},
 };
 

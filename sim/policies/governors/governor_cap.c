@@ -34,8 +34,8 @@ static PowerWish govern(const void *settings, void *kept, const Replica *replica
 const Policy governor_cap = {
     .kind = POLICY_GOVERNOR,
     .name = "cap",
-    .help = "The feedback of `slo`, but it moves the power cap and never the clock, for sites that "
-            "allow only `nvidia-smi -pl`",
+    .help = "Raises the power cap as latency nears the SLO, and lowers it while there is room. For "
+            "sites that allow only `nvidia-smi -pl`",
     .fields = fields,
     .state_size = sizeof(Feedback),
     .moves_cap = true,

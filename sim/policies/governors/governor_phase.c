@@ -38,8 +38,8 @@ static bool check(const void *given, const PoolConfig *pool, Notes *notes, Error
 const Policy governor_phase = {
     .kind = POLICY_GOVERNOR,
     .name = "phase",
-    .help = "One clock while prompts wait, and a lower one otherwise. A prompt that starts at once "
-            "still runs at the lower one",
+    .help = "One clock while prompts wait, and a lower one otherwise. A change takes time, so a "
+            "short prompt may end before the clock rises",
     .fields = fields,
     .check = check,
     .govern = govern,

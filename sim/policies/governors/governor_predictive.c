@@ -141,8 +141,8 @@ static PowerWish govern(const void *given, void *kept, const Replica *replica, T
 const Policy governor_predictive = {
     .kind = POLICY_GOVERNOR,
     .name = "predictive",
-    .help = "After throttLL'eM and DualScale: the least-energy clock at which the step model says "
-            "that the batch, and the prompts likely to come, will meet the SLO",
+    .help = "Predicts which clocks will meet the SLO, and takes the one that uses least energy. It "
+            "follows throttLL'eM and DualScale",
     .fields = fields,
     .state_size = sizeof(State),
     .check = governing_check_slo,

@@ -32,8 +32,8 @@ static PowerWish govern(const void *settings, void *kept, const Replica *replica
 const Policy governor_slo = {
     .kind = POLICY_GOVERNOR,
     .name = "slo",
-    .help = "Feedback, after GreenLLM: raises the clock as TTFT or the gap between tokens nears "
-            "its limit, and lowers it while there is room",
+    .help = "Raises the clock as latency nears the SLO, and lowers it while there is room. It "
+            "follows GreenLLM",
     .fields = fields,
     .state_size = sizeof(Feedback),
     .check = governing_check_slo,
