@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -60,10 +61,31 @@ char *text_printable(const char *raw) {
     return text_take(&text);
 }
 
+bool text_joins_unit(const char *text, const char *at) {
+    static const char *const units[] = {"W", "kW", "MW",  "J", "kJ",  "MJ", "kWh",
+                                        "s", "ms", "min", "h", "MHz", "GB"};
+    if (at == text || *at != ' ' || !isdigit((unsigned char)at[-1]))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(units); i++)
+        if (text_starts_with(at + 1, units[i]) && strchr(" ,.:;?)", at[1 + strlen(units[i])]))
+            return true;
+    return false;
+}
+
+// Cuts off the next word, with its unit if it is a number.
+static char *next_word(char **rest) {
+    char *word = *rest + strspn(*rest, " "), *end = word + strcspn(word, " ");
+    if (text_joins_unit(word, end))
+        end += 1 + strcspn(end + 1, " ");
+    *rest = end + (*end != '\0');
+    *end = '\0';
+    return word;
+}
+
 void text_write_wrapped(const char *text, size_t indent, size_t width, FILE *stream) {
-    char *words = text_printable(text), *rest = NULL;
+    char *words = text_printable(text), *rest = words;
     size_t column = indent;
-    for (char *word = strtok_r(words, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) {
+    for (const char *word = next_word(&rest); word[0]; word = next_word(&rest)) {
         if (column > indent && column + 1 + text_width(word) > width) {
             fprintf(stream, "\n%*s", (int)indent, "");
             column = indent;

@@ -47,3 +47,5 @@ void terminal_set_ink(const Terminal *terminal, Ink ink, FILE *stream);
 void text_write_wrapped(const char *text, size_t indent, size_t width, FILE *stream);
 // A copy that cannot drive a terminal, to be freed by the caller. NULL gives "".
 char *text_printable(const char *raw);
+// Whether `at` is the space between a number and its unit, where a line must not break.
+bool text_joins_unit(const char *text, const char *at);

@@ -64,7 +64,10 @@ static void add_tick(Scale *scale, double value) {
 }
 
 static void add_even_ticks(Scale *scale, size_t ticks, bool ends_on_ticks) {
-    const double step = round_up_125((scale->high - scale->low) / (double)ticks);
+    const double span = scale->high - scale->low;
+    double step = round_up_125(span / (double)ticks);
+    if (!ends_on_ticks && ticks > 4 && span < 3 * step) // it might get only two
+        step = round_down_125(span / (double)ticks);
     if (ends_on_ticks && !scale->is_log) {
         scale->low = floor(scale->low / step + SLACK) * step;
         scale->high = ceil(scale->high / step - SLACK) * step;

@@ -139,6 +139,10 @@ static void write_explorer(const Block *block, size_t number, FILE *stream) {
     fprintf(stream, "<section class=\"explorer%s\">\n", is_guess(block) ? " guess" : "");
     markup_element("h2", "", block->text, stream);
     controls_write(explorer, number, stream);
+    if (!is_guess(block))
+        fputs("<noscript><p class=\"aside\">The controls need JavaScript, so this shows only their "
+              "first setting.</p></noscript>\n",
+              stream);
     for (size_t i = 0; i < explorer->view_count; i++) {
         const Document *view = explorer->views[i];
         fprintf(stream, "<div class=\"view\"%s>\n", i == first_view(explorer) ? "" : " hidden");

@@ -9,7 +9,7 @@
 
 enum { SIDE_GAP_PX = 9, SAMPLES_PER_LINE = 200, FARTHEST_LINES = 4 };
 // What a spot costs, where each sample of a series under the label costs 1.
-enum { COST_PER_LINE_AWAY = 8, COST_OF_OVERLAP = 1000 };
+enum { COST_PER_LINE_AWAY = 8, COST_OF_WRONG_MARK = 200, COST_OF_OVERLAP = 1000 };
 
 typedef enum { ANCHOR_START, ANCHOR_MIDDLE, ANCHOR_END } LabelAnchor;
 
@@ -22,6 +22,7 @@ typedef struct {
     const SvgPlot *plot;
     Annotation *placed;
     size_t count;
+    const Point *subject; // the mark whose label is being placed, or NULL for a rule
 } Annotations;
 
 void plot_write_line(const SvgPlot *plot, bool is_on_x, double value, const char *class) {
@@ -67,6 +68,27 @@ static double count_covered(const SvgPlot *plot, const Series *series, const Ann
     return fmin(count, SAMPLES_PER_LINE);
 }
 
+static double distance_px(const SvgPlot *plot, const Annotation *label, int plot_px,
+                          const Point *point) {
+    const double left = left_px(label, plot_px), x = percent_across(plot, point->x) / 100 * plot_px;
+    return hypot(fmax(fmax(left - x, x - left - label->width_px), 0),
+                 label->baseline_px - LINE_PX / 3.0 - pixels_down(plot, point->y));
+}
+
+// A reader takes a label to belong to the nearest mark.
+static bool is_nearer_another_mark(const Annotations *labels, const Annotation *label,
+                                   int plot_px) {
+    const SvgPlot *plot = labels->plot;
+    for (size_t i = 0; labels->subject && i < plot->chart->series_count; i++) {
+        const Series *series = &plot->chart->series[i];
+        for (const Point *point = series->points; point < series->points + series->count; point++)
+            if (point->is_marked && distance_px(plot, label, plot_px, point) <
+                                        distance_px(plot, label, plot_px, labels->subject))
+                return true;
+    }
+    return false;
+}
+
 static double cost_at_width(const Annotations *labels, const Annotation *label, int plot_px) {
     const Chart *chart = labels->plot->chart;
     const double left = left_px(label, plot_px), right = left + label->width_px;
@@ -80,7 +102,7 @@ static double cost_at_width(const Annotations *labels, const Annotation *label, 
     }
     for (size_t i = 0; i < chart->series_count; i++)
         cost += count_covered(labels->plot, &chart->series[i], label, plot_px);
-    return cost;
+    return cost + COST_OF_WRONG_MARK * is_nearer_another_mark(labels, label, plot_px);
 }
 
 static double cost_of(const Annotations *labels, const Annotation *label) {
@@ -145,6 +167,7 @@ static void write_mark(Annotations *labels, size_t series, const Point *point) {
             "data-x=\"%.9g\" "
             "data-y=\"%.9g\"/>",
             series, x, y, point->x, point->y);
+    labels->subject = point;
     if (point->label)
         write_label(labels, point->label, x, y, true);
     fputs("</g>", labels->plot->stream);

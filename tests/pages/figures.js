@@ -129,12 +129,25 @@ function checkLabels(chart, width) {
   });
 }
 
+// A reader takes a label to belong to the nearest mark.
+function checkCallouts(chart) {
+  for (const callout of all(chart, ".callout")) {
+    const box = callout.getBoundingClientRect();
+    const distance = (mark) => Math.hypot(
+      Math.max(box.left - centre(mark, "x"), centre(mark, "x") - box.right, 0),
+      centre(callout, "y") - centre(mark, "y"));
+    expect(distance(callout.previousElementSibling) < Math.min(...all(chart, ".mark").map(distance)) + 3,
+           `"${callout.textContent}" is nearer to another mark than to its own`);
+  }
+}
+
 const isShown = (element) => element.checkVisibility();
 
 function checkCharts(root) {
   for (const chart of all(root, "figure").filter(isShown)) {
     checkPlaces(chart);
     checkLabels(chart, innerWidth);
+    checkCallouts(chart);
   }
 }
 

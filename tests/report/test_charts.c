@@ -61,6 +61,32 @@ Test(charts, ticks_are_round_and_cover_the_data) {
     document_free(&document);
 }
 
+Test(charts, an_axis_has_at_least_three_numbers_wherever_it_starts) {
+    for (int span = 100; span < 1000; span += 7) {
+        Document document = {0};
+        Chart *chart = add_chart(&document, CHART_LINES, (double[]){1, 2}, 2);
+        chart->series->points[0].x = 1;
+        chart->series->points[1].x = span;
+        cr_assert_geq(scale_of_x(chart, 6).tick_count, 3, "1 to %d", span);
+        document_free(&document);
+    }
+}
+
+Test(charts, a_number_stays_with_its_unit_at_any_width) {
+    Document document = {0};
+    document_add(&document, BLOCK_PARAGRAPH, "At 475 W, 3 steps take 1.5 ms and 0.3 J.");
+    for (size_t width = 5; width < 40; width++) {
+        char *text = written(&document, &(Terminal){.width = width});
+        cr_assert(strstr(text, "475 W,") && strstr(text, "1.5 ms") && strstr(text, "0.3 J."), "%s",
+                  text);
+        free(text);
+    }
+    char *page = written(&document, NULL);
+    assert_contains(page, "At 475&nbsp;W, 3 steps");
+    free(page);
+    document_free(&document);
+}
+
 Test(charts, a_log_scale_spaces_decades_evenly_and_leaves_out_zero) {
     Document document = {0};
     Chart *chart = add_chart(&document, CHART_LINES, (double[]){0, 1, 10000}, 3);
