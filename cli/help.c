@@ -4,6 +4,8 @@
 #include "cli/arguments.h"
 #include "report/text.h"
 #include "scenarios/topics.h"
+#include "sim/policies/script/hooks.h"
+#include "sim/policies/script/sights.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -121,6 +123,27 @@ static void write_policies(const Field *field, FILE *stream) {
     }
 }
 
+static void write_script_interface(FILE *stream) {
+    fputs("\nA script defines any of these functions:\n", stream);
+    for (const HookSpec *hook = hook_specs; hook < hook_specs + HOOK_COUNT; hook++) {
+        char *call = text_format("%s(%s)", hook->name, hook->arguments);
+        write_entry(call, hook->help, FLAG_COLUMNS, stream);
+        free(call);
+        for (size_t i = 0; i < MOST_ANSWERS && hook->keys[i].name; i++) {
+            char *answer = text_format("  { %s }", hook->keys[i].name);
+            write_entry(answer, hook->keys[i].help, FLAG_COLUMNS, stream);
+            free(answer);
+        }
+    }
+    for (SightKind kind = 0; kind < SIGHT_KIND_COUNT; kind++) {
+        Text fields = {0};
+        sights_describe(kind, &fields);
+        text_add(&fields, ".");
+        write_paragraph(fields.chars, stream);
+        text_free(&fields);
+    }
+}
+
 static void write_topic(const Topic *topic, FILE *stream) {
     fprintf(stream, "%s. Defaults are in brackets.\n", topic->summary);
     for (SectionKind section = 0; section < SECTION_SCHEDULE; section++) {
@@ -135,6 +158,8 @@ static void write_topic(const Topic *topic, FILE *stream) {
             write_policies(setting.field, stream);
         }
     }
+    if (text_equal(topic->name, "scripts"))
+        write_script_interface(stream);
     fprintf(stream, "\nThe manual says more in docs/%s.\n", topic->page);
 }
 
@@ -168,6 +193,8 @@ bool help_write_about(const char *name, FILE *stream, Error *error) {
         }
         suggestion_offer(&suggestion, setting.field->name);
     }
-    suggestion_explain(&suggestion, "command, topic or setting", "See `fleetwatt --help`", error);
+    suggestion_explain(
+        &suggestion, "command, topic or setting",
+        "See `fleetwatt --help`, or `fleetwatt list metrics` for the names of results", error);
     return false;
 }

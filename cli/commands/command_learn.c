@@ -54,8 +54,9 @@ const Command command_learn = {
     .summary = "Why is the cost curve U-shaped? Lists the lessons, or gives one",
     .examples = "  fleetwatt learn u-curve\n"
                 "  fleetwatt learn batching --gpu a100-sxm --model qwen3-14b\n"
-                "  fleetwatt learn money --html money.html\n"
-                "  fleetwatt learn --html course\n",
+                "  fleetwatt learn money --html money.html    # a page with sliders\n"
+                "  fleetwatt learn --html course              # every lesson, in a folder\n"
+                "  fleetwatt learn mine.ini                   # a lesson of your own\n",
     .takes_settings = true,
     .writes_html = true,
     .writes_folder = true,

@@ -67,6 +67,13 @@ Test(help, explains_one_setting_however_it_is_spelt) {
     assert_contains(help_of("run --help"), "\n  --power-cap ");
 }
 
+Test(help, gives_enough_to_write_a_script) {
+    const char *text = shell("fleetwatt help scripts").out;
+    assert_contains(text, "route(request, pool)");
+    assert_contains(text, "{ cap_w }");
+    assert_contains(text, "A request has number, input_tokens");
+}
+
 Test(help, suggests_a_name_for_a_misspelt_one) {
     const Outcome outcome = shell("fleetwatt help bathcing");
     cr_assert_eq(outcome.status, 2);

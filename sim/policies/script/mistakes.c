@@ -76,7 +76,7 @@ static const char *owner_of(const char *name, const ScriptConfig *config) {
         return "parameters";
     for (const SightField *field = sight_fields; field->name; field++)
         for (SightKind kind = 0; kind < SIGHT_KIND_COUNT; kind++)
-            if (text_equal(name, field->name) && field->kinds >> kind & 1)
+            if (text_equal(name, field->name) && sight_has(kind, field))
                 return sight_names[kind];
     return NULL;
 }

@@ -6,10 +6,6 @@
 
 #include <math.h>
 
-static bool has_field(SightKind kind, const SightField *field) {
-    return field->kinds >> kind & 1;
-}
-
 static void push_object(lua_State *lua, Sight sight) {
     *(Sight *)lua_newuserdatauv(lua, sizeof sight, 0) = sight;
     lua_rawgeti(lua, LUA_REGISTRYINDEX, sight.scene->metatables[sight.kind]);
@@ -55,15 +51,10 @@ static void fail_unknown(lua_State *lua, SightKind kind) {
     Text advice = {0};
     Error error;
 
-    for (const SightField *field = sight_fields; field->name; field++) {
-        if (!has_field(kind, field))
-            continue;
-        suggestion_offer(&suggestion, field->name);
-        if (!advice.length)
-            text_add(&advice, "A %s has %s", sight_names[kind], field->name);
-        else
-            text_add(&advice, ", %s", field->name);
-    }
+    sights_describe(kind, &advice);
+    for (const SightField *field = sight_fields; field->name; field++)
+        if (sight_has(kind, field))
+            suggestion_offer(&suggestion, field->name);
     suggestion_explain(&suggestion, "field", advice.chars, &error);
     text_free(&advice);
     sandbox_raise(lua, &error);
@@ -114,7 +105,7 @@ static int list_contents(lua_State *lua) {
     }
     for (const SightField *field = sight_fields; sight->kind != SIGHT_POOL && field->name;
          field++) {
-        if (!has_field(sight->kind, field))
+        if (!sight_has(sight->kind, field))
             continue;
         push_field(lua, sight, field);
         lua_setfield(lua, -2, field->name);
@@ -134,7 +125,7 @@ static void push_metatable(lua_State *lua, SightKind kind) {
     lua_setfield(lua, -2, "__name");
     lua_newtable(lua);
     for (const SightField *field = sight_fields; field->name; field++) {
-        if (!has_field(kind, field))
+        if (!sight_has(kind, field))
             continue;
         lua_pushlightuserdata(lua, (void *)field);
         lua_setfield(lua, -2, field->name);

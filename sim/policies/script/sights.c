@@ -109,3 +109,14 @@ SIGHT_FIELDS(DEFINE_READER)
 
 #define DESCRIBE(name, kinds, type, value, help) {#name, kinds, SEEN_##type, read_##name, help},
 const SightField sight_fields[] = {SIGHT_FIELDS(DESCRIBE){0}};
+
+void sights_describe(SightKind kind, Text *text) {
+    const char *separator = " ";
+    text_add(text, "A %s has", sight_names[kind]);
+    for (const SightField *field = sight_fields; field->name; field++) {
+        if (!sight_has(kind, field))
+            continue;
+        text_add(text, "%s%s", separator, field->name);
+        separator = ", ";
+    }
+}

@@ -38,3 +38,10 @@ typedef struct {
 // Ends with {0}.
 extern const SightField sight_fields[];
 extern const char *const sight_names[SIGHT_KIND_COUNT];
+
+static inline bool sight_has(SightKind kind, const SightField *field) {
+    return field->kinds >> kind & 1;
+}
+
+// Adds "A request has number, input_tokens, ...".
+void sights_describe(SightKind kind, Text *text);
