@@ -64,6 +64,15 @@ static size_t lesson_named(const Table *lessons, const Block *block) {
     return row;
 }
 
+// At the end of the lesson itself, before the notes on how far to trust it.
+static Block *add_way_out(Document *page, const char *text) {
+    Block *added = document_add(page, BLOCK_PARAGRAPH, "%s", text);
+    size_t at = page->block_count - 1;
+    for (; at && page->blocks[at - 1]->role == ROLE_ASIDE; at--)
+        page->blocks[at] = page->blocks[at - 1];
+    return page->blocks[at] = added;
+}
+
 // In a course, links take the place of `fleetwatt learn` commands, and every page leads on.
 static void link_onwards(const Table *lessons, size_t row, Document *page) {
     bool leads_on = row + 1 == table_row_count(lessons);
@@ -74,8 +83,8 @@ static void link_onwards(const Table *lessons, size_t row, Document *page) {
         leads_on |= to == row + 1;
     }
     if (!leads_on)
-        make_link(lessons, row + 1, "Next, lesson ", document_add(page, BLOCK_PARAGRAPH, "%s", ""));
-    document_add(page, BLOCK_PARAGRAPH, "All the lessons")->link = memory_copy_text("index.html");
+        make_link(lessons, row + 1, "Next, lesson ", add_way_out(page, ""));
+    add_way_out(page, "All the lessons")->link = memory_copy_text("index.html");
 }
 
 static bool write_lesson(const char *folder, const Table *lessons, size_t row,

@@ -111,12 +111,21 @@ static double read_reference(Parser *parser) {
 
 static double read_formula(Parser *parser);
 
-// Two significant digits, for a load that reads well.
-static double tidy(double value) {
-    const double unit = pow(10, 1 - floor(log10(fabs(value))));
+static double to_digits(double value, int digits) {
+    const double unit = pow(10, digits - 1 - floor(log10(fabs(value))));
     return value == 0  ? 0
            : unit >= 1 ? round(value * unit) / unit
                        : round(value * unit) * round(1 / unit);
+}
+
+// For a load that reads well.
+static double tidy(double value) {
+    return to_digits(value, 2);
+}
+
+// For a worked answer, which must come out the same on the student's calculator.
+static double shown(double value) {
+    return to_digits(value, 3);
 }
 
 // Plain brackets are the last of these.
@@ -125,10 +134,10 @@ typedef struct {
     double (*of_one)(double), (*of_two)(double, double);
 } Function;
 
-static const Function functions[] = {{"min(", .of_two = fmin},    {"max(", .of_two = fmax},
-                                     {"abs(", .of_one = fabs},    {"round(", .of_one = round},
-                                     {"floor(", .of_one = floor}, {"ceil(", .of_one = ceil},
-                                     {"tidy(", .of_one = tidy},   {.opening = "("}};
+static const Function functions[] = {
+    {"min(", .of_two = fmin},    {"max(", .of_two = fmax},    {"abs(", .of_one = fabs},
+    {"round(", .of_one = round}, {"floor(", .of_one = floor}, {"ceil(", .of_one = ceil},
+    {"tidy(", .of_one = tidy},   {"shown(", .of_one = shown}, {.opening = "("}};
 
 static double read_arguments(Parser *parser, const Function *function) {
     if (++parser->depth > DEEPEST_BRACKETS)

@@ -57,12 +57,12 @@ static void add_bases(const Experiments *experiments, Document *document) {
         for (size_t at = 0; at < experiments->groups[i].count && !experiments->groups[i].is_probe;
              at++)
             notes_add_basis(&bases, &experiments->groups[i].experiments[at].run->config);
-    if (bases.count > 1)
-        document_add(document, BLOCK_PARAGRAPH, "What each card's figures rest on:")->stands_apart =
-            true;
-    for (size_t i = 0; i < bases.count; i++)
-        document_add(document, BLOCK_PARAGRAPH, "%s", bases.items[i])->stands_apart =
-            bases.count == 1;
+    for (size_t i = 0; i < bases.count; i++) {
+        Block *block = document_add(document, BLOCK_PARAGRAPH, "%s%s",
+                                    i ? "" : "How far to trust these figures. ", bases.items[i]);
+        block->role = ROLE_ASIDE;
+        block->stands_apart = i == 0;
+    }
     notes_free(&bases);
 }
 

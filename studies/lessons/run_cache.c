@@ -55,6 +55,12 @@ static json_t *report_of(const Run *run) {
                   json_integer(layout_gpus_per_node(&run->config, 0)));
     json_put(report, "parameters",
              json_from_number(llm_total_parameters(&run->config.pools[0].deployment.llm)));
+    json_put(report, "active_parameters",
+             json_from_number(llm_active_parameters(&run->config.pools[0].deployment.llm)));
+    const KvLayout *kv = &run->config.pools[0].kv;
+    json_put(report, "state_tokens",
+             json_from_number((double)kv->sequence_pages / (double)kv_block_pages(kv) *
+                              kv->block_tokens));
     json_put(report, "warnings", json_from_notes(&run->results.notes));
     return report;
 }

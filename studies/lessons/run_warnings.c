@@ -15,7 +15,7 @@ typedef struct {
 
 typedef struct {
     WarningKind *kinds;
-    size_t count, runs;
+    size_t count;
 } Survey;
 
 static const char *next_letter(const char *at) {
@@ -55,11 +55,23 @@ static void count_warning(Survey *survey, const ExperimentGroup *group,
 }
 
 static void count_group(Survey *survey, const ExperimentGroup *group) {
-    for (size_t i = 0; i < group->count && group->experiments[i].run; i++, survey->runs++) {
+    for (size_t i = 0; i < group->count && group->experiments[i].run; i++) {
         const Notes *warnings = &group->experiments[i].run->results.notes;
         for (size_t at = 0; at < warnings->count; at++)
             count_warning(survey, group, &group->experiments[i], warnings->items[at]);
     }
+}
+
+static void add_warning(const WarningKind *kind, Notes *notes) {
+    Text where = {0};
+    if (kind->group->varied)
+        text_add(&where, "at %s = %s", kind->group->varied, kind->source->label);
+    else
+        text_add(&where, "in the run \"%s\"", kind->source->label);
+    if (kind->runs > 1)
+        text_add(&where, ", and in %zu other run%s", kind->runs - 1, kind->runs > 2 ? "s" : "");
+    notes_add(notes, "%s (Seen %s.)", kind->example, where.chars);
+    text_free(&where);
 }
 
 void experiments_add_warnings(const Experiments *experiments, Notes *notes) {
@@ -67,12 +79,7 @@ void experiments_add_warnings(const Experiments *experiments, Notes *notes) {
     for (size_t i = 0; i < experiments->group_count; i++)
         if (!experiments->groups[i].is_probe)
             count_group(&survey, &experiments->groups[i]);
-    for (size_t i = 0; i < survey.count; i++) {
-        const WarningKind *kind = &survey.kinds[i];
-        const char *varied = kind->group->varied;
-        notes_add(notes, "%s (From %zu of %zu runs; these figures are for %s%s%s.)", kind->example,
-                  kind->runs, survey.runs, varied ? varied : "the run", varied ? " = " : " called ",
-                  kind->source->label);
-    }
+    for (size_t i = 0; i < survey.count; i++)
+        add_warning(&survey.kinds[i], notes);
     free(survey.kinds);
 }

@@ -101,6 +101,8 @@ static bool add_power(const Drawing *drawing, const char *name, const char *run,
     drawing->chart->x.has_zero = true;
     for (size_t i = 0; i < timeline->count; start_s += timeline->buckets[i++].seconds) {
         const TimelineBucket *bucket = &timeline->buckets[i];
+        if (bucket->seconds < timeline->buckets->seconds / 2)
+            break; // the sliver at the end of a run would look like a fall in power
         series_add(series, start_s + bucket->seconds / 2,
                    (is_of_nodes ? bucket->node_j / 1e3 : bucket->gpu_j / gpus) / bucket->seconds);
     }

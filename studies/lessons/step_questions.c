@@ -41,20 +41,24 @@ bool step_guess(Lesson *lesson, const LessonSection *section, Error *error) {
 }
 
 bool step_exercise(Lesson *lesson, const LessonSection *section, Error *error) {
-    static const char *const keys[] = {"text", "answer", NULL};
+    static const char *const keys[] = {"text", "answer", "when", NULL};
     const char *unused = NULL;
     Text question = {0}, answer = {0};
+    bool holds = false;
     const bool ok = section_check_keys(section, keys, error) &&
+                    lesson_condition(lesson, section, &holds, error) &&
                     section_require(section, "text", &unused, error) &&
                     section_require(section, "answer", &unused, error) &&
                     lesson_fill(lesson, section, "text", &question, error) &&
                     lesson_fill(lesson, section, "answer", &answer, error);
-    Block *block = document_add(lesson->document, BLOCK_PARAGRAPH, "Exercise %d. %s",
-                                ++lesson->exercises, text_chars(&question));
-    block->role = ROLE_EXERCISE;
-    block->stands_apart = true;
-    document_add(lesson->document, BLOCK_PARAGRAPH, "Answer: %s", text_chars(&answer))->role =
-        ROLE_SOLUTION;
+    if (holds) {
+        Block *block = document_add(lesson->document, BLOCK_PARAGRAPH, "Exercise %d. %s",
+                                    ++lesson->exercises, text_chars(&question));
+        block->role = ROLE_EXERCISE;
+        block->stands_apart = true;
+        document_add(lesson->document, BLOCK_PARAGRAPH, "Answer: %s", text_chars(&answer))->role =
+            ROLE_SOLUTION;
+    }
     text_free(&question);
     text_free(&answer);
     return ok;

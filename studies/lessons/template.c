@@ -5,6 +5,7 @@
 #include "report/document/table.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -27,8 +28,18 @@ static void write_exact(const Style *style, double value, Text *text) {
     text_add(text, "%s", number_exact(value).chars);
 }
 
+// A round figure, such as a setting, needs no zeros after its point: "72 W", and not "72.0 W".
 static void write_quantity(const Style *style, double value, Text *text) {
-    text_add(text, "%s", quantity_rounded(value * style->times, style->unit).chars);
+    const NumberText full = quantity_rounded(value * style->times, style->unit);
+    const char *unit = full.chars + strcspn(full.chars, " "), *end = unit;
+    char short_form[32];
+    snprintf(short_form, sizeof short_form, "%.3g", value);
+    if (strchr(full.chars, '.') && !strchr(full.chars, 'e') && strtod(short_form, NULL) == value) {
+        while (end[-1] == '0')
+            end--;
+        end -= end[-1] == '.';
+    }
+    text_add(text, "%.*s%s", (int)(end - full.chars), full.chars, unit);
 }
 
 static void write_megahertz(const Style *style, double value, Text *text) {
@@ -53,7 +64,7 @@ static void write_percent(const Style *style, double share, Text *text) {
     const double size = fabs(share);
     if (size < UNSEEN_SHARE)
         text_add(text, "0%%");
-    else if (size > 0.98 && size < 1)
+    else if (size >= 0.975 && size < 1)
         text_add(text, "%.1f%%", trunc(1000 * share) / 10);
     else
         text_add(text, "%.*f%%", size < 0.0995, 100 * share);

@@ -3,51 +3,93 @@
 #include "tests/support/support.h"
 
 #include "base/memory.h"
+#include "studies/lessons/formula.h"
 #include "studies/lessons/lesson.h"
 
+#include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 
 #define J_PER_TOKEN "energy.gpu.j_per_token"
 
-// Power-limited, consumer, very fast and AMD cards; large, tiny and mixture models.
-static const struct {
+typedef struct {
     const char *gpu, *model;
-} setups[] = {{"l4", "llama-3.1-8b"},
-              {"rtx-4090", "llama-3.2-1b"},
-              {"b200", "llama-3.1-8b"},
-              {"mi300x", "qwen3-30b-a3b"},
-              {"h100-sxm", "llama-3.1-70b"}};
+} Setup;
+
+// Power-limited, consumer, very fast and AMD cards; large, tiny and mixture models.
+static const Setup setups[] = {{"l4", "llama-3.1-8b"},
+                               {"rtx-4090", "llama-3.2-1b"},
+                               {"b200", "llama-3.1-8b"},
+                               {"mi300x", "qwen3-30b-a3b"},
+                               {"h100-sxm", "llama-3.1-70b"}};
+// A hybrid keeps a state for each request, beside its tokens.
+static const Setup hybrid = {"rtx-5090", "nemotron-nano-9b-v2"};
 
 typedef struct {
     Document document;
     Text words; // all its sentences and titles
 } Given;
 
-static Given give(const char *lesson, size_t setup) {
+// Such as "(2.50 + 1.33 x $0.12) / 1,940", from `at` to `end`.
+static double calculate(const char *at, const char *end) {
+    Text formula = {0};
+    for (; at < end; at++)
+        if (!strchr("$,", *at))
+            text_add(&formula, "%c", *at == 'x' ? '*' : *at);
+    double value = NAN;
+    Error error;
+    cr_assert(formula_value(&(Scope){0}, formula.chars, &value, &error), "%s", formula.chars);
+    text_free(&formula);
+    return value;
+}
+
+// Each sum in a worked answer, as a student would check it: from the figures as they are printed.
+static void check_sums(const char *answer) {
+    for (const char *equals = answer; (equals = strstr(equals + 1, " = "));) {
+        const char *start = equals, *result = equals + 3,
+                   *end = result + strspn(result, "$0123456789,.");
+        while (strchr("0123456789,.$ x/+()", start[-1]))
+            start--;
+        while (!isdigit((unsigned char)end[-1]))
+            end--;
+        const char *point = memchr(result, '.', (size_t)(end - result));
+        cr_assert_float_eq(calculate(start, equals), calculate(result, end),
+                           0.5001 * pow(10, point ? (double)(point + 1 - end) : 0), "%s", answer);
+    }
+}
+
+static Given give(const char *lesson, Setup setup) {
     Scenario overrides = {0};
     Given given = {0};
     Error error;
-    cr_assert(scenario_set(&overrides, "gpu", setups[setup].gpu, "--gpu", NULL, &error) &&
-                  scenario_set(&overrides, "model", setups[setup].model, "--model", NULL, &error) &&
+    cr_assert(scenario_set(&overrides, "gpu", setup.gpu, "--gpu", NULL, &error) &&
+                  scenario_set(&overrides, "model", setup.model, "--model", NULL, &error) &&
                   lesson_give(lesson, &(LessonOptions){.overrides = &overrides, .flags = ""},
                               &given.document, &error),
-              "%s on %s: %s", lesson, setups[setup].gpu, error.message);
+              "%s on %s: %s", lesson, setup.gpu, error.message);
     text_add(&given.words, "%s\n", given.document.answer);
     for (size_t i = 0; i < given.document.block_count; i++)
         text_add(&given.words, "%s\n", given.document.blocks[i]->text);
     for (size_t i = 0; i < given.document.remarks.count; i++)
         text_add(&given.words, "%s\n", given.document.remarks.items[i]);
     cr_assert_not(strstr(given.words.chars, "n/a"), "%s", given.words.chars);
+    for (size_t i = 0; i < given.document.block_count; i++)
+        if (given.document.blocks[i]->role == ROLE_SOLUTION)
+            check_sums(given.document.blocks[i]->text);
     scenario_free(&overrides);
     return given;
 }
 
+static void given_free(Given *given) {
+    document_free(&given->document);
+    text_free(&given->words);
+}
+
 static void check_setups(const char *lesson, size_t count, void (*check)(const Given *)) {
     for (size_t setup = 0; setup < count; setup++) {
-        Given given = give(lesson, setup);
+        Given given = give(lesson, setups[setup]);
         check(&given);
-        document_free(&given.document);
-        text_free(&given.words);
+        given_free(&given);
     }
 }
 
@@ -174,16 +216,49 @@ Test(lesson_claims, the_best_lock_keeps_the_slo) {
     check_setups("governors", 1, check_governors);
 }
 
-Test(lesson_claims, floor_and_idle_give_one_floor) {
-    Given lessons[] = {give("floor", 4), give("idle", 4)};
-    const json_t *quiet = json_array_get(group_of(lessons, "loads"), 0);
-    const double watts = number_at(quiet, "energy.split.floor_j") /
-                         number_at(quiet, "time.duration_s") /
-                         number_at(quiet, "settings.tensor_parallel_size");
-    says_only_if(&lessons[0], keep(text_format("%s is its floor", SHOW(watts, UNIT_WATTS))), true);
-    says_only_if(&lessons[1], keep(text_format("floor of %s", SHOW(watts, UNIT_WATTS))), true);
+// The L4 works below its top clock, where its context tax is less than when it waits.
+Test(lesson_claims, floor_and_idle_give_the_cards_own_idle_draw) {
+    Given lessons[] = {give("floor", setups[0]), give("idle", setups[0])};
+    const json_t *rest = shell_json("fleetwatt run --gpu l4 --num-prompts 2 --request-rate 0.00001 "
+                                    "--burstiness inf --format json");
+    const double floor_w =
+        number_at(rest, "energy.split.floor_j") / number_at(rest, "time.duration_s");
     for (size_t i = 0; i < COUNT_OF(lessons); i++) {
-        document_free(&lessons[i].document);
-        text_free(&lessons[i].words);
+        const char *draws = strstr(lessons[i].words.chars, "a card draws ");
+        cr_assert_float_eq(strtod(draws + strlen("a card draws "), NULL),
+                           number_at(rest, "power.gpu.mean_w"), 0.06, "%s", draws);
+        says_only_if(&lessons[i],
+                     keep(text_format(i ? "floor of %.3g W" : "%.3g W is its floor", floor_w)),
+                     true);
+        given_free(&lessons[i]);
     }
+}
+
+Test(lesson_claims, a_batch_is_as_large_as_it_is_said_to_be) {
+    const Setup tight[] = {hybrid, setups[0]};
+    for (size_t i = 0; i < COUNT_OF(tight); i++) {
+        Given given = give("batching", tight[i]);
+        const json_t *batches = group_of(&given, "batches");
+        assert_near(figure(batches, last_of(batches), "batch.mean"),
+                    figure(batches, last_of(batches), "value"), 0.05);
+        given_free(&given);
+    }
+}
+
+static void check_locks(const Given *given) {
+    const json_t *caps = group_of(given, "caps"), *locks = group_of(given, "locks");
+    says_only_if(given, "No cap that we tried does as well",
+                 figure(caps, least_of(caps, J_PER_TOKEN), J_PER_TOKEN) >=
+                     1.03 * figure(locks, least_of(locks, J_PER_TOKEN), J_PER_TOKEN));
+}
+
+Test(lesson_claims, a_lock_is_said_to_beat_every_cap_only_if_it_does) {
+    check_setups("locks", 3, check_locks);
+}
+
+Test(lesson_claims, levers_do_not_widen_weights_that_are_narrow_already) {
+    const Outcome outcome =
+        shell("fleetwatt learn levers --gpu a10g --model gpt-oss-20b --duration 1min");
+    cr_assert_eq(outcome.status, 0, "%s", outcome.err);
+    assert_contains(outcome.out, "The weights are left as they are");
 }

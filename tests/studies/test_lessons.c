@@ -22,7 +22,8 @@ Test(lessons, sentences_are_filled_from_results) {
         {"{1 + 2 * (big:tokens.output - 10) / 4}", "76"},
         {"{one:tokens.output / big:tokens.output as more}", "75% less"},
         {"{big:value / one:value as times}, {1.034 as change}", "4.0x, +3.4%"},
-        {"{0.99996 as %} {1.0001 as change} {2500 as W} {1500 as ms}", "99.9% 0% 2.50 kW 1.50 s"},
+        {"{0.99996 as %} {1.0001 as change} {2500 as W} {1500 as ms}", "99.9% 0% 2.5 kW 1.5 s"},
+        {"{72 as W} {72.01 as W} {100 as W} {shown(1234.5)}", "72 W 72.0 W 100 W 1,230"},
         {"{big:slo.attainment} {1 if 2 < 1} {1 / 0} {7 if 2 > 1}", "n/a n/a n/a 7"},
         {"{min(3, 1, 2)} {max(3, 7)} {abs(0 - 2)} {floor(2.7)} {ceil(2.1)} {tidy(1234)} "
          "{tidy(0.01678) as exact}",
@@ -168,7 +169,7 @@ Test(lessons, warnings_of_a_kind_are_shown_once_and_terms_at_their_first_use) {
     cr_assert_not(strstr(strstr(text, "A cap."), "cap: "));
     const char *idle = strstr(text, "mostly idle");
     cr_assert(idle && !strstr(idle + 1, "mostly idle"), "%s", text);
-    assert_contains(idle, "(From 2 of 3 runs");
+    assert_contains(idle, "and in 1 other run.)");
 }
 
 Test(lessons, a_course_never_replaces_a_page_that_is_not_ours) {
@@ -209,6 +210,7 @@ Test(lessons, each_has_an_answer_a_chart_and_a_command) {
 Test(lessons, a_lessons_run_is_the_run_that_a_user_would_get) {
     const json_t *lesson =
         shell_json("fleetwatt learn u-curve --gpu a100-sxm --model qwen3-8b --format json");
+    cr_assert_eq(number_at(lesson, "runs.probe.0.card.rated_w"), 400); // a released name
     cr_assert_eq(number_at(lesson, "runs.caps.20.settings.power_cap"), 400);
     const json_t *run = shell_json("fleetwatt run u-curve --gpu a100-sxm --model qwen3-8b "
                                    "--steady-state true --power-cap 280W --format json");
