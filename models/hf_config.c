@@ -46,7 +46,11 @@ static void read_basics(HfConfig *config, Llm *llm) {
     llm->ffn =
         hf_optional(config, KEYS("dense_intermediate_size", "intermediate_size_mlp",
                                  "intermediate_size", "ffn_hidden_size", "ffn_dim", "n_inner"));
-    if (hf_type_is(config, KEYS("gpt2", "gpt_neo", "gptj", "gpt_bigcode", "opt", "falcon",
+    const char *activation = json_member_text(config->shape, "hidden_act");
+    const bool has_no_gate = (text_equal(activation, "relu2") || text_equal(activation, "xielu")) &&
+                             !hf_type_is(config, KEYS("bitnet"));
+    if (has_no_gate ||
+        hf_type_is(config, KEYS("gpt2", "gpt_neo", "gptj", "gpt_bigcode", "opt", "falcon",
                                 "starcoder2", "nemotron_h")) ||
         text_equal(config->type, "phi") || text_equal(config->type, "nemotron")) {
         llm->ffn_matrices = 2;
@@ -60,7 +64,8 @@ static void read_basics(HfConfig *config, Llm *llm) {
     const json_t *tied = hf_member(config, "tie_word_embeddings");
     tied = tied ? tied : json_object_get(config->root, "tie_word_embeddings");
     llm->tied = tied ? json_is_true(tied)
-                     : hf_type_is(config, KEYS("gemma", "gpt2", "opt", "cohere", "starcoder2"));
+                     : hf_type_is(config, KEYS("gemma", "gpt2", "opt", "cohere", "starcoder2",
+                                               "smollm3", "ernie4_5"));
 }
 
 // Scaled rotary positions lengthen the context. This follows vLLM, for which the other kinds of
@@ -168,8 +173,11 @@ static int64_t count_experts(HfConfig *config) {
 
 static void read_experts(HfConfig *config, Llm *llm) {
     const int64_t experts = count_experts(config);
-    if (experts <= 1)
+    if (experts <= 1) {
+        if (hf_type_is(config, KEYS("granitemoe")) && hf_member(config, "shared_intermediate_size"))
+            llm->ffn = hf_needed(config, KEYS("shared_intermediate_size")); // its only block
         return;
+    }
     llm->experts = experts;
     llm->has_sigmoid_routing =
         text_equal(json_member_text(config->shape, "scoring_func"), "sigmoid");
@@ -225,7 +233,20 @@ static void name_after_path(const char *path, Llm *llm) {
     free(full);
 }
 
-static const json_t *find_shape(const json_t *root) {
+// Gemma 3's files leave out the sizes that are transformers' defaults.
+static void add_defaults(json_t *shape) {
+    if (!text_equal(json_member_text(shape, "model_type"), "gemma3_text"))
+        return;
+    json_t *defaults = memory_checked(
+        json_pack("{sisisisisi}", "vocab_size", 262208, "num_attention_heads", 8,
+                  "num_key_value_heads", 4, "head_dim", 256, "max_position_embeddings", 131072));
+    json_object_update_missing(shape, defaults);
+    json_decref(defaults);
+}
+
+static json_t *find_shape(json_t *root) {
+    if (json_is_object(json_object_get(root, "thinker_config")))
+        root = json_object_get(root, "thinker_config");
     for (const char *const *key = KEYS("text_config", "llm_config", "language_config"); *key; key++)
         if (json_is_object(json_object_get(root, *key)))
             return json_object_get(root, *key);
@@ -255,7 +276,8 @@ static bool read_config(HfConfig *config, Llm *llm) {
     const bool ok = ((!config->failed && llm_finish(llm, config->error)) ||
                      FAIL_AT(config->error, "%s", config->path)) &&
                     hf_read_quantization(config, layers, llm);
-    if (ok && json_is_object(json_object_get(config->root, "vision_config")))
+    if (ok && (json_is_object(json_object_get(config->root, "vision_config")) ||
+               json_object_get(config->root, "thinker_config")))
         notes_add(config->notes, "%s: only the language model is counted, not its vision part",
                   config->path);
     free(layers);
@@ -286,7 +308,8 @@ bool hf_config_load(const char *path, Llm *llm, Notes *notes, Error *error) {
     fields_reset(llm_fields, llm);
     name_after_path(path, llm);
     json_t *root = hf_json_load(path, error);
-    const json_t *shape = find_shape(root);
+    json_t *shape = find_shape(root);
+    add_defaults(shape);
     const char *type =
         json_member_text(*json_member_text(shape, "model_type") ? shape : root, "model_type");
     HfConfig config = {path, root, shape, type, memory_checked(json_object()), notes, error, false};

@@ -34,7 +34,8 @@ static const char harmless_keys[] =
     // said again by a key that is read, or in force only with one
     "expand mamba_expand qk_head_dim head_dim num_key_value_heads max_window_layers sliding_window "
     "sliding_window_pattern order_of_interleaved_layers multi_query_attention "
-    "use_embedding_sharing vocab_size_per_layer_input use_mtp mtp_* moe_intermediate_size "
+    "sliding_window_size full_attn_mod router_dtype use_embedding_sharing "
+    "vocab_size_per_layer_input use_mtp mtp_* moe_intermediate_size "
     "num_experts_per_tok top_k_experts moe_topk decoder_sparse_step expert_intermediate_size";
 
 // Any other key with one of these in its name is taken to change the shape.
@@ -117,12 +118,15 @@ static bool is_switched_off(const json_t *value) {
 
 void hf_check_unread_keys(HfConfig *config) {
     enum { LONGEST_LIST = 400 };
+    // A family's members without Mamba layers keep its sizes for them.
+    const bool lacks_states =
+        hf_member(config, "layer_types") && !json_object_get(config->asked, "conv_kernel");
     Text ignored = {0};
     json_t *shape = json_deep_copy(config->shape), *value = NULL; // the iterator is not const
     const char *key = NULL;
     json_object_foreach(shape, key, value) {
         if (json_object_get(config->asked, key) || is_switched_off(value) ||
-            matches_any(harmless_keys, key))
+            matches_any(harmless_keys, key) || (lacks_states && text_starts_with(key, "mamba_")))
             continue;
         if (matches_any(shaping_keys, key))
             hf_refuse_key(config, key, "seems to change the model's shape in a way");

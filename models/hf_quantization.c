@@ -61,10 +61,12 @@ static bool is_true_in(const json_t *object, const char *key) {
 // AWQ, GPTQ, bitsandbytes and compressed-tensors each say how many bits a weight has.
 static bool format_by_bits(const json_t *weights, WeightFormat *format) {
     const bool is_float = text_equal(json_member_text(weights, "type"), "float");
-    const double bits = is_true_in(weights, "load_in_4bit") ? 4
-                        : is_true_in(weights, "load_in_8bit")
-                            ? 8
-                            : fmax(number_in(weights, "num_bits"), number_in(weights, "bits"));
+    const double bits =
+        is_true_in(weights, "load_in_4bit") ? 4
+        : is_true_in(weights, "load_in_8bit")
+            ? 8
+            : fmax(number_in(weights, "num_bits"),
+                   number_in(weights, json_object_get(weights, "w_bit") ? "w_bit" : "bits"));
     *format = bits == 8                                ? (is_float ? FORMAT_FP8 : FORMAT_INT8)
               : !is_float                              ? FORMAT_INT4
               : number_in(weights, "group_size") == 16 ? FORMAT_NVFP4
@@ -82,7 +84,7 @@ static const char *method_of(const json_t *weights) {
 // A group of int4 weights has a 16-bit scale, and a 4-bit zero unless it is symmetric. MXFP8 has an
 // 8-bit scale for 32 weights.
 static void read_scales(const json_t *weights, WeightFormat format, Llm *llm) {
-    const double group = number_in(weights, "group_size");
+    const double group = fmax(number_in(weights, "group_size"), number_in(weights, "q_group_size"));
     if (format == FORMAT_INT4 && group >= 1)
         llm->int4_bits = 4 + (is_true_in(weights, "symmetric") ? 16 : 20) / group;
     if (format == FORMAT_FP8 && (group == 32 || text_same_name(method_of(weights), "mxfp8")))
@@ -139,7 +141,10 @@ static bool apply_formats(Quantizing *checkpoint, const json_t *scheme) {
     const json_t *quark = json_object_get(json_object_get(scheme, "global_quant_config"), "weight");
     if (json_object_size(listed))
         return apply_map(checkpoint, listed);
-    if (json_object_size(groups) && !*json_member_text(scheme, "quant_algo"))
+    const bool is_only_kv = !json_object_size(groups) &&
+                            json_object_get(scheme, "kv_cache_scheme") &&
+                            text_equal(method_of(scheme), "compressed-tensors");
+    if ((json_object_size(groups) || is_only_kv) && !*json_member_text(scheme, "quant_algo"))
         return apply_groups(checkpoint, groups, true) && apply_groups(checkpoint, groups, false);
     // Engines apply the method "mxfp4" to routed experts only.
     const bool experts_only =
@@ -167,17 +172,39 @@ static bool apply_ignore_lists(Quantizing *checkpoint, const json_t *scheme) {
     return true;
 }
 
+// GPTQModel's `dynamic` maps "-:REGEX" to modules left in 16 bits, and "+:REGEX" to other widths.
+// AutoRound's `extra_config` maps names to widths.
+static bool apply_exceptions(Quantizing *checkpoint, json_t *map, bool has_regexes) {
+    const char *key = NULL;
+    json_t *entry = NULL;
+    json_object_foreach(map, key, entry) {
+        const bool is_signed = has_regexes && key[0] && key[1] == ':';
+        const double bits = is_signed && *key == '-' ? 16 : number_in(entry, "bits");
+        char *pattern = text_format("%s%s", has_regexes || strstr(key, ".*") ? "re:" : "",
+                                    key + (is_signed ? 2 : 0));
+        const bool ok = bits == 0 || (bits >= 16 ? modules_set(checkpoint->modules, pattern,
+                                                               FORMAT_NONE, checkpoint->error)
+                                                 : apply_format(checkpoint, entry, pattern));
+        free(pattern);
+        if (!ok)
+            return false;
+    }
+    return true;
+}
+
 static bool apply_scheme(Quantizing *checkpoint, const json_t *scheme) {
-    for (const char *const *key =
-             KEYS("dynamic", "modules_in_block_to_quantize", "extra_config", "sparsity_config");
-         *key; key++)
-        if (json_object_size(json_object_get(scheme, *key)) ||
-            json_array_size(json_object_get(scheme, *key)))
-            return FAIL(checkpoint->error,
-                        "quantization_config: %s is not modelled; remove it, and "
-                        "list the 16-bit modules in modules_to_not_convert",
-                        *key);
-    return apply_formats(checkpoint, scheme) && apply_ignore_lists(checkpoint, scheme);
+    const json_t *sparsity = json_object_get(scheme, "sparsity_config");
+    const bool is_sparse =
+        json_object_size(sparsity) && !text_equal(json_member_text(sparsity, "format"), "dense");
+    if (is_sparse || json_array_size(json_object_get(scheme, "modules_in_block_to_quantize")))
+        return FAIL(checkpoint->error,
+                    "quantization_config: %s is not modelled; remove it, and "
+                    "list the 16-bit modules in modules_to_not_convert",
+                    is_sparse ? "sparsity_config" : "modules_in_block_to_quantize");
+    return apply_formats(checkpoint, scheme) &&
+           apply_exceptions(checkpoint, json_object_get(scheme, "dynamic"), true) &&
+           apply_exceptions(checkpoint, json_object_get(scheme, "extra_config"), false) &&
+           apply_ignore_lists(checkpoint, scheme);
 }
 
 static bool apply_expert_dtype(Quantizing *checkpoint, const json_t *dtype) {
@@ -199,6 +226,7 @@ static bool asks_for_fp8_kv(const json_t *scheme) {
 static bool read_scheme(const HfConfig *config, const json_t *scheme, const LayerKinds *layers,
                         Llm *llm) {
     const json_t *expert_dtype = json_object_get(config->shape, "expert_dtype");
+    expert_dtype = expert_dtype ? expert_dtype : json_object_get(scheme, "expert_dtype");
     if (!scheme && !expert_dtype)
         return true;
     Quantizing checkpoint = {llm, modules_new(llm, layers), config->error};
@@ -237,9 +265,9 @@ bool hf_read_quantization(const HfConfig *config, const LayerKinds *layers, Llm 
     char *beside = nvidia_path(config->path);
     const bool is_beside = !scheme && access(beside, F_OK) == 0;
     json_t *root = is_beside ? hf_json_load(beside, config->error) : NULL;
-    if (root)
-        scheme =
-            json_object_get(root, "quantization") ? json_object_get(root, "quantization") : root;
+    scheme = root ? root : scheme;
+    if (json_is_object(json_object_get(scheme, "quantization"))) // as ModelOpt nests it
+        scheme = json_object_get(scheme, "quantization");
     const bool ok =
         (root || !is_beside) && (read_scheme(config, scheme, layers, llm) ||
                                  FAIL_AT(config->error, "%s", is_beside ? beside : config->path));

@@ -24,6 +24,10 @@ static const struct {
     {"gptq", FORMAT_INT4},
     {"w4a16", FORMAT_INT4},
     {"quantized.w4a16", FORMAT_INT4},
+    {"4bit", FORMAT_INT4},
+    {"8bit", FORMAT_INT8},
+    {"bnb", FORMAT_INT4},
+    {"nvfp4a16", FORMAT_NVFP4},
     {"mxfp4", FORMAT_MXFP4},
     {"nvfp4", FORMAT_NVFP4},
     {"fp4", FORMAT_NVFP4},
@@ -42,11 +46,14 @@ static bool is_among(const char *const *words, const char *word) {
     return false;
 }
 
-// The last of several format words wins: GPTQ-Int8.
+// The last of several format words wins, as in GPTQ-Int8; but W8A8 after FP8 only says its widths.
 static bool read_format(const char *word, int *format) {
     for (size_t i = 0; i < COUNT_OF(format_words); i++) {
         if (text_same_name(word, format_words[i].word)) {
-            *format = (int)format_words[i].format;
+            const bool is_float =
+                *format == FORMAT_FP8 || *format == FORMAT_MXFP4 || *format == FORMAT_NVFP4;
+            *format =
+                is_float && *format_words[i].word == 'w' ? *format : (int)format_words[i].format;
             return true;
         }
     }
@@ -56,7 +63,10 @@ static bool read_format(const char *word, int *format) {
 // The words that tell one shape from another, to be freed. `format` is FIELD_UNSET without a
 // suffix.
 static char *stem_of(const char *id, int *format) {
-    char *path = memory_copy_text(id), *rest = NULL, *words = basename(path);
+    char *path = memory_copy_text(id), *rest = NULL, *words = strstr(path, "models--");
+    // The hub's cache keeps a checkpoint in models--OWNER--NAME/snapshots/HASH.
+    words = words ? strstr(words + strlen("models--"), "--") : NULL;
+    words = words ? strsep(&words, "/") : basename(path);
     Text stem = {0};
     text_add(&stem, "-");
     *format = FIELD_UNSET;

@@ -279,3 +279,39 @@ Test(hf_config, what_cannot_be_represented_is_refused_by_name) {
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_contains(refusal(cases[i][0]), cases[i][1]);
 }
+
+Test(hf_config, each_quantizer_has_its_own_words_for_the_same_things) {
+    const double all = 4 * ATTENTION + 16 * FFN;
+    assert_near(bytes_in("\"bits\": 8, \"dynamic\": {\"lm_head\": {}, \"-:.*attn.*\": {}}", ""),
+                all + 4 * ATTENTION, 1e-12);
+    assert_near(
+        bytes_in("\"bits\": 8, \"extra_config\": {\"model.layers.0.mlp\": {\"bits\": 16}}", ""),
+        all + FFN, 1e-12);
+    assert_near(
+        bytes_in("\"quant_method\": \"fp8\", \"sparsity_config\": {\"format\": \"dense\"}", ""),
+        all, 1e-12);
+    assert_near(bytes_in("\"quantization\": {\"quant_algo\": \"FP8\"}", ""), all, 1e-12);
+    assert_near(bytes_in("\"quant_method\": \"fp8\", \"expert_dtype\": \"fp4\"", ""),
+                all - 12 * FFN * (1 - 0.53125), 1e-12);
+    assert_near(bytes_in("\"w_bit\": 4, \"q_group_size\": 20", ""), all * 5 / 8, 1e-12);
+    assert_near(
+        bytes_in("\"quant_method\": \"compressed-tensors\", \"kv_cache_scheme\": {\"num_bits\": 8}",
+                 ""),
+        2 * all, 1e-12);
+}
+
+Test(hf_config, what_a_family_leaves_unsaid_is_filled_in) {
+    cr_expect_eq(load(WITH("\"hidden_act\": \"relu2\"")).ffn_matrices, 2);
+    cr_expect_eq(load(WITH("\"hidden_act\": \"relu2\", \"model_type\": \"bitnet\"")).ffn_matrices,
+                 3);
+    const Llm gemma =
+        load("{\"text_config\": {\"model_type\": \"gemma3_text\", \"hidden_size\": 2560, "
+             "\"intermediate_size\": 10240, \"num_hidden_layers\": 34, \"sliding_window\": 1024}}");
+    assert_near(llm_total_parameters(&gemma), 3.88e9, 0.002); // Gemma 3 4B, without its vision part
+    cr_expect_eq(load(WITH("\"model_type\": \"granitemoehybrid\", \"shared_intermediate_size\": "
+                           "300, \"num_local_experts\": 0, "
+                           "\"mamba_d_state\": 8, \"layer_types\": [\"attention\", \"attention\", "
+                           "\"attention\", \"attention\"]"))
+                     .ffn,
+                 300);
+}
