@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,7 +20,8 @@ static size_t count_modelled(const Node *map, Dialect dialect) {
 // Another chart's values would otherwise pass for options that we merely do not model.
 static const Node *find_foreign_key(const Node *map) {
     FOR_CHILDREN(each, map)
-        if (name_matches("replicaCount replicas image resources modelSpec", each->key->text) ||
+        if (name_matches("replicaCount replicas image resources modelSpec container*",
+                         each->key->text) ||
             (each->value->kind == NODE_MAP &&
              !name_matches("*config *args *overrides *scaling *prompt *options *-* *.*",
                            each->key->text)))
@@ -51,8 +53,18 @@ static bool read_options(const Reader *reader, const Node *map) {
     return ok;
 }
 
+// production-stack's values may be a subchart's, or stand in a resource that installs the chart.
+static const Node *find_stack_values(const Node *node) {
+    const Node *found = node_at(node, "servingEngineSpec") ? node : NULL;
+    FOR_CHILDREN(each, node)
+        found = found ? found : find_stack_values(each->value);
+    return found;
+}
+
 static bool read_documents(const Reader *reader, const Node *documents) {
-    const Node *root = documents->children->value;
+    const Node *root = documents->children->value, *values = find_stack_values(documents);
+    if (values)
+        return helm_read(reader, values);
     FOR_CHILDREN(each, documents)
         if (node_at(each->value, "kind"))
             return kubernetes_read(reader, documents);
@@ -111,7 +123,8 @@ static bool judge_lack_of_server(const Reader *reader, size_t notes_before) {
                 reader->path);
 }
 
-// Undoes what copying from a page adds: a Markdown fence, spaces that do not break, CRLF.
+// Undoes what copying from a page adds: a Markdown fence, spaces that do not break, CRLF, long
+// dashes before flags, and the prompt of a continued line.
 static char *as_typed(const char *content) {
     char *copy = memory_copy_text(content), *end = copy;
     for (const char *at = content; *at;) {
@@ -120,6 +133,15 @@ static char *as_typed(const char *content) {
             at += strcspn(at, "\r\n");
             continue;
         }
+        if (end > copy && end[-1] == ' ' &&
+            (text_starts_with(at, "\u2013") || text_starts_with(at, "\u2014")) &&
+            isalpha((unsigned char)at[strlen("\u2013")])) {
+            end = stpcpy(end, "--");
+            at += strlen("\u2013");
+        }
+        if (end - copy >= 2 && end[-2] == '\\' && end[-1] == '\n' && *at == '>' && at[1] == ' ' &&
+            at[1 + strspn(at + 1, " ")] == '-')
+            at++;
         *end++ = (char)(is_hard_space ? ' ' : (*at == '\r' ? '\n' : *at));
         at += 1 + (is_hard_space || text_starts_with(at, "\r\n"));
     }

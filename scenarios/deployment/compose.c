@@ -85,6 +85,16 @@ static bool read_service(const Reader *reader, const char *name, const Node *ser
          launch_container(reader, &launch, &entry_point, &command);
     if (ok && reader->service->count > before)
         note_sharing(reader, name, card, users);
+    if (ok && reader->service->count > before && node_at(service, "profiles"))
+        notes_add(&reader->service->notes,
+                  "%s: %.60s starts only under a profile, and is read as running; remove its pool "
+                  "if it is not",
+                  reader->path, name);
+    if (node_at(service, "extends"))
+        notes_add(
+            &reader->service->notes,
+            "%s: what %.60s extends is not followed; give the output of `docker compose config`",
+            reader->path, name);
     free(card);
     entries_free(&entry_point);
     entries_free(&command);

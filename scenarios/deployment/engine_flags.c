@@ -95,7 +95,8 @@ static const char harmless_flags[] =
     "enable-auto-tool-choice tool-call-parser tool-parser-plugin reasoning-parser "
     "enable-prompt-tokens-details enable-request-id-headers enable-cache-report "
     "enable-force-include-usage disable-fastapi-docs *-timeout skip-server-warmup nnodes n "
-    "node-rank r data-parallel-size-local dpl data-parallel-start-rank dpr disaggregation-mode";
+    "node-rank r data-parallel-size-local dpl data-parallel-start-rank dpr data-parallel-rank dpn "
+    "disaggregation-mode is-*-worker model-name";
 
 // Cuts what does not fit, which no pattern is long enough to need.
 static void fold(const char *text, size_t length, char *folded, size_t size) {

@@ -68,7 +68,9 @@ static bool is_flag(const char *word) {
 static size_t read_flag(Dialect dialect, const Entry *words, size_t count, Entries *flags) {
     const char *start = words->value + strspn(words->value, "-");
     const size_t length = strcspn(start, "= ");
-    char *typed = text_format("%.*s", (int)length, start);
+    const bool is_short = strcspn(start, ".= ") == 2 && text_starts_with(start, "sc");
+    char *typed = is_short ? text_format("speculative-config%.*s", (int)length - 2, start + 2)
+                           : text_format("%.*s", (int)length, start);
     char *name = engine_flag_in_full(dialect, typed);
     free(typed);
     const bool is_switch = engine_flag_is_switch(dialect, name);

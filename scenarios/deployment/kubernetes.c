@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     const Node *object, *replicas;
     const char *part;   // "prefill" or "decode", in a resource that holds both
-    int64_t group_size; // pods in each replica
+    int64_t group_size; // a LeaderWorkerSet's pods in each replica, or 0
 } Owner;
 
 static void gather_objects(Manifest *manifest, const Node *list) {
@@ -94,6 +94,13 @@ void kubernetes_take_card(const Reader *reader, Launch *launch, const Node *pod)
     find_cards(reader, node_at(pod, "affinity nodeAffinity"), &cards);
     if (cards.count)
         entries_set(&launch->facts, "gpu", cards.items->value, cards.items->place);
+    FOR_CHILDREN(each, cards.count ? NULL : node_at(pod, "nodeSelector"))
+        if (each->key &&
+            name_matches("*gpu.product *accelerator *instance-type *gpu-name", each->key->text))
+            notes_add(&reader->service->notes,
+                      "%s:%d: '%.60s' names no card of the catalog; give the nearest with --gpu, "
+                      "or a file of your own",
+                      reader->path, each->value->line, each->value->text);
     if (cards.count > 1)
         notes_add(&reader->service->notes,
                   "%s: the pods may run on several kinds of card, and %s is taken; --gpu gives "
@@ -106,7 +113,7 @@ static void take_gpus(const Reader *reader, Launch *launch, const Node *resource
                       int64_t group_size) {
     const Node *asked = node_at(resources, node_at(resources, "limits") ? "limits" : "requests");
     FOR_CHILDREN(each, asked) {
-        if (each->key && text_ends_with(each->key->text, "/gpu"))
+        if (each->key && name_matches("gpu */gpu", each->key->text))
             launch_take(reader, &launch->facts, FACT_GPUS, each->value);
         if (each->key && strstr(each->key->text, "/mig-"))
             notes_add(&reader->service->notes,
@@ -137,15 +144,20 @@ static void take_replicas(const Manifest *manifest, Launch *launch, const Owner 
 static bool read_container(const Manifest *manifest, const Owner *owner, const Node *pod,
                            const Node *container) {
     const Reader *reader = manifest->reader;
-    char *name = text_format("%.40s%s%s", node_text_at(owner->object, "metadata name"),
-                             owner->part ? "-" : "", owner->part ? owner->part : "");
+    const char *whole = node_text_at(owner->object, "metadata name");
+    const bool adds_part = owner->part && !text_mentions(whole, owner->part);
+    char *name =
+        text_format("%.40s%s%s", whole, adds_part ? "-" : "", adds_part ? owner->part : "");
     Launch launch = {.name = *name ? name : NULL};
     Entries command = {0}, arguments = {0};
-    const size_t before = reader->service->count, notes_before = reader->service->notes.count;
     launch_take(reader, &launch.facts, FACT_IMAGE, node_at(container, "image"));
-    take_gpus(reader, &launch, node_at(container, "resources"), owner->group_size);
+    take_gpus(reader, &launch, node_at(container, "resources"), GREATER(owner->group_size, 1));
     kubernetes_take_card(reader, &launch, pod);
     take_replicas(manifest, &launch, owner);
+    if (owner->group_size) { // as the controller tells its leader
+        launch_add(reader, &launch.variables, "LWS_WORKER_INDEX", "0", container);
+        entries_set_count(&launch.variables, "LWS_GROUP_SIZE", owner->group_size, reader->path);
+    }
     const bool ok = take_env_from(manifest, &launch, node_at(container, "envFrom")) &&
                     take_env(manifest, &launch, node_at(container, "env")) &&
                     launch_take_words(reader, &launch, node_at(container, "command"),
@@ -153,12 +165,6 @@ static bool read_container(const Manifest *manifest, const Owner *owner, const N
                     launch_take_words(reader, &launch, node_at(container, "args"),
                                       SYNTAX_KUBERNETES, &arguments) &&
                     launch_container(reader, &launch, &command, &arguments);
-    if (ok && reader->service->count == before && reader->service->notes.count == notes_before &&
-        entries_find(&launch.facts, FACT_GPUS))
-        notes_add(&reader->service->notes,
-                  "%s:%d: %s has GPUs, but its command starts no server that is known, and is left "
-                  "out",
-                  reader->path, container->line, name);
     entries_free(&command);
     entries_free(&arguments);
     launch_free(&launch);
@@ -166,10 +172,68 @@ static bool read_container(const Manifest *manifest, const Owner *owner, const N
     return ok;
 }
 
+static const char *part_named(const char *text) {
+    return text_mentions(text, "prefill") == text_mentions(text, "decode") ? NULL
+           : text_mentions(text, "prefill")                                ? "prefill"
+                                                                           : "decode";
+}
+
+static const char *part_by_labels(const Node *node) {
+    FOR_CHILDREN(each, node_at(node, "metadata labels"))
+        if (name_matches("prefill decode", each->value->text))
+            return part_named(each->value->text);
+    return NULL;
+}
+
+// KServe starts its runtime's container with the predictor's arguments added, and with the model
+// of its storageUri. Its own runtime for Hugging Face's models is vLLM.
+static bool read_predictor(const Manifest *manifest, const Owner *owner, const Node *predictor) {
+    const Reader *reader = manifest->reader;
+    const Node *model = node_at(predictor, "model"), *uri = node_at(model, "storageUri");
+    const Node *containers = node_at(
+        find_object(manifest, "*ServingRuntime", "metadata name", node_text_at(model, "runtime")),
+        "spec containers");
+    const Node *container = containers && containers->count ? containers->children->value : NULL;
+    if (!name_matches("vllm huggingface", node_text_at(model, "modelFormat name")))
+        return true;
+    Launch launch = {.name = node_text_at(owner->object, "metadata name")};
+    Entries words = {0}, flags = {0};
+    launch_add(reader, &launch.facts, "engine", "vllm", model);
+    launch_take(reader, &launch.facts, FACT_IMAGE, node_at(container, "image"));
+    take_gpus(reader, &launch, node_at(model, "resources"), 1);
+    kubernetes_take_card(reader, &launch, predictor);
+    take_replicas(manifest, &launch, owner);
+    bool ok =
+        take_env(manifest, &launch, node_at(container, "env")) &&
+        take_env(manifest, &launch, node_at(model, "env")) &&
+        launch_take_words(reader, &launch, node_at(container, "args"), SYNTAX_KUBERNETES, &words) &&
+        launch_take_words(reader, &launch, node_at(model, "args"), SYNTAX_KUBERNETES, &words);
+    if (uri) { // as a word, so that it is searched for secrets
+        char *word = text_format(
+            "--model=%s", uri->text + (text_starts_with(uri->text, "hf://") ? strlen("hf://") : 0));
+        launch_add(reader, &words, "", word, uri);
+        free(word);
+    }
+    flags_from_words(DIALECT_VLLM, words.items, words.count, &flags);
+    ok = ok && server_add(reader, &launch, DIALECT_VLLM, &flags);
+    entries_free(&words);
+    entries_free(&flags);
+    launch_free(&launch);
+    return ok;
+}
+
 // A LeaderWorkerSet's workers are the further nodes of its leader's server.
 static bool find_pods(const Manifest *manifest, Owner owner, const Node *node) {
     const Node *replicas = node_at(node, node_at(node, "replicas") ? "replicas" : "minReplicas");
+    FOR_CHILDREN(each, node_at(node, "metadata annotations"))
+        if (each->key && name_matches("*knative.dev/min*scale", each->key->text))
+            replicas = each->value;
     owner.replicas = replicas ? replicas : owner.replicas;
+    owner.part = part_by_labels(node) ? part_by_labels(node) : owner.part;
+    if (node_at(node, "model modelFormat"))
+        return read_predictor(manifest, &owner, node);
+    if (node_at(node, "mainContainer")) // NVIDIA Dynamo's
+        return read_container(manifest, &owner, node, node_at(node, "mainContainer"));
     if (node_at(node, "workerTemplate")) {
         const long long size = strtoll(node_text_at(node, "size"), NULL, 10);
         owner.group_size = size >= 1 && size <= INT32_MAX ? size : 1;
@@ -182,9 +246,8 @@ static bool find_pods(const Manifest *manifest, Owner owner, const Node *node) {
             return false;
     FOR_CHILDREN(each, containers ? NULL : node) {
         Owner inner = owner;
-        if (each->key &&
-            (text_equal(each->key->text, "prefill") || text_equal(each->key->text, "decode")))
-            inner.part = each->key->text;
+        if (each->key && part_named(each->key->text))
+            inner.part = part_named(each->key->text);
         if (!find_pods(manifest, inner, each->value))
             return false;
     }
@@ -218,8 +281,12 @@ bool kubernetes_read(const Reader *reader, const Node *documents) {
         keep_files(reader, manifest.objects[i]);
     for (size_t i = 0; ok && i < manifest.count; i++) {
         const Node *object = manifest.objects[i];
-        if (!has_owner_here(&manifest, object))
-            ok = find_pods(&manifest, (Owner){.object = object, .group_size = 1},
+        const bool is_used_runtime =
+            name_matches("*ServingRuntime", node_text_at(object, "kind")) &&
+            find_object(&manifest, "InferenceService", "spec predictor model runtime",
+                        node_text_at(object, "metadata name"));
+        if (!has_owner_here(&manifest, object) && !is_used_runtime)
+            ok = find_pods(&manifest, (Owner){.object = object, .part = part_by_labels(object)},
                            node_at(object, "spec"));
     }
     free(manifest.objects);

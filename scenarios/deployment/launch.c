@@ -49,12 +49,41 @@ static size_t find_script(const Entries *words) {
     return 0;
 }
 
-// The index of the first word after the image of `docker run`; 0 if there is none.
+// The index of the first word after the image of `docker run`; 0 if there is none. Of docker's
+// flags, all but a few take a value.
 static size_t find_image(const Entries *words) {
-    for (size_t i = 1; i < words->count; i++)
-        if (word_is(words, i, "vllm-openai vllm-openai[-:@]* sglang:* release:*"))
+    size_t i = 1;
+    while (i < words->count && !word_is(words, i, "run create"))
+        i++;
+    if (!word_is(words, i - 1, "docker podman nerdctl container"))
+        return 0;
+    for (i++; i < words->count; i++) {
+        const char *word = words->items[i].value;
+        if (*word != '-' && *word && variable_left_in(word) != word)
             return i + 1;
+        i += *word == '-' && !strchr(word, '=') &&
+             !name_matches("-[dit] -[dit][dit] -[dit][dit][dit] -[pve][!-]* --rm --init "
+                           "--privileged --detach --tty "
+                           "--interactive --read-only --replace",
+                           word);
+    }
     return 0;
+}
+
+// vLLM's image starts the server itself, and so do the images that people build on it. Its
+// routers and exporters name no model.
+static bool are_vllm_arguments(const char *image, const Entries *words, size_t first) {
+    image = path_base_name(image);
+    bool has_own_flag = false, names_model = text_mentions(image, "openai");
+    for (size_t i = first; i < words->count; i++) {
+        const char *word = words->items[i].value;
+        names_model |= (i == first && *word != '-') || name_matches("--model* --config*", word);
+        has_own_flag |=
+            name_matches("--tensor-parallel-size* --max-model-len* --gpu-memory-util*", word);
+    }
+    return has_own_flag || (first < words->count && names_model && text_mentions(image, "vllm") &&
+                            !text_mentions(image, "router") &&
+                            !word_is(words, first, "python* sleep bash sh *.sh bench"));
 }
 
 // `env A=1 ...` and `docker run -e A=1 ... IMAGE`.
@@ -119,7 +148,8 @@ static bool read_command(const Reader *reader, Launch *launch, const Entries *wo
         return read_script(reader, launch, (Shell){.at = file->value}, 2);
     }
     const size_t image = find_image(words);
-    const bool runs_image = image && image < words->count && word_is(words, image - 1, "vllm*");
+    const bool runs_image =
+        image && are_vllm_arguments(words->items[image - 1].value, words, image);
     return !runs_image || add_server(reader, launch, DIALECT_VLLM, words, image);
 }
 
@@ -132,6 +162,12 @@ static bool read_script(const Reader *reader, Launch *launch, Shell shell, int d
     ReadStatus status = READ_OK;
     while ((status = shell_next_command(&shell, &words, reader->error)) == READ_OK) {
         const size_t servers = reader->service->count;
+        if (text_starts_with(words.items->value, "--") && reader->service->count)
+            notes_add(
+                &reader->service->notes,
+                "%s: a line begins with a flag, which no server gets; the line before may lack "
+                "its backslash, or be a comment",
+                words.items->place);
         has_branches |= word_is(&words, 0, "if case for");
         if (!read_command(reader, launch, &words, depth))
             break;
@@ -149,28 +185,26 @@ bool launch_script(const Reader *reader, Launch *launch, const char *script, int
     return read_script(reader, launch, (Shell){.at = script, .line = line}, 0);
 }
 
-// vLLM's image starts the server itself, and so do the images that people build on it.
-static bool are_vllm_arguments(const Launch *launch, const Entries *arguments) {
-    const char *image = path_base_name(entries_value(&launch->facts, FACT_IMAGE));
-    bool are = arguments->count && text_mentions(image, "vllm") &&
-               !text_mentions(image, "router") &&
-               !word_is(arguments, 0, "python* sleep bash sh *.sh");
-    for (size_t i = 0; i < arguments->count; i++)
-        are |= word_is(arguments, i, "--tensor-parallel-size* --max-model-len* --gpu-memory-util*");
-    return are;
-}
-
 bool launch_container(const Reader *reader, Launch *launch, const Entries *entry_point,
                       const Entries *arguments) {
+    const size_t before = reader->service->count, notes_before = reader->service->notes.count;
     Entries words = {0};
     entries_add_all(&words, entry_point);
     entries_add_all(&words, arguments);
     Dialect dialect = DIALECT_VLLM;
-    const bool is_implied = !entry_point->count && !find_program(&words, &dialect) &&
-                            !find_script(&words) && are_vllm_arguments(launch, &words);
+    const bool is_implied =
+        !entry_point->count && !find_program(&words, &dialect) && !find_script(&words) &&
+        are_vllm_arguments(entries_value(&launch->facts, FACT_IMAGE), &words, 0);
     const bool ok =
         is_implied ? add_server(reader, launch, DIALECT_VLLM, &words, word_is(&words, 0, "serve"))
                    : read_command(reader, launch, &words, 0);
+    const Entry *gpus = entries_find(&launch->facts, FACT_GPUS);
+    if (ok && reader->service->count == before && reader->service->notes.count == notes_before &&
+        gpus && !text_equal(gpus->value, "0"))
+        notes_add(
+            &reader->service->notes,
+            "%s: %.60s has GPUs, but its command starts no server that is known, and is left out",
+            gpus->place, launch->name ? launch->name : "a container");
     entries_free(&words);
     return ok;
 }

@@ -75,7 +75,8 @@ static bool gather_flags(const Reader *reader, Dialect dialect, const Entries *g
 
 static bool is_worker(const Entries *flags) {
     FOR_ENTRIES(flag, flags)
-        if (name_matches("node-rank r data-parallel-start-rank dpr", flag->name) &&
+        if (name_matches("node-rank r data-parallel-start-rank dpr data-parallel-rank dpn",
+                         flag->name) &&
             entries_count(flags, flag->name, 0))
             return true;
     return entries_find(flags, "headless");
@@ -182,7 +183,8 @@ static void take_version(const Launch *launch, Entries *settings) {
     const Entry *image = entries_find(&launch->facts, FACT_IMAGE);
     const bool is_official =
         image &&
-        name_matches("*vllm-openai*:* *lmsysorg/sglang:* *tensorrt-llm/release:*", image->value);
+        name_matches("*vllm-openai*:* *lmsysorg/sglang:* *tensorrt-llm/release:*", image->value) &&
+        !text_mentions(image->value, "lmcache"); // whose tags are LMCache's own versions
     const char *tag = is_official ? strchr(path_base_name(image->value), ':') : NULL;
     tag = tag ? tag + 1 + (tag[1] == 'v') : "";
     size_t length = strspn(tag, "0123456789.");
@@ -227,7 +229,8 @@ static ServerPhase phase_of(const char *name, const Entries *flags) {
     if (strstr(transfer, "kv_producer") || text_equal(mode, "prefill") ||
         entries_find(flags, "is-prefill-worker"))
         return PHASE_PREFILL;
-    if (strstr(transfer, "kv_consumer") || text_equal(mode, "decode"))
+    if (strstr(transfer, "kv_consumer") || text_equal(mode, "decode") ||
+        entries_find(flags, "is-decode-worker"))
         return PHASE_DECODE;
     // With kv_both, a proxy decides, and only the names tell.
     if (!*transfer || text_mentions(name, "prefill") == text_mentions(name, "decode"))
@@ -271,6 +274,11 @@ static const char *reason_to_leave_out(const Launch *launch, const Entries *flag
         return "runs on CPUs";
     if (text_equal(entries_value(&launch->facts, "replicas"), "0"))
         return "has no replicas";
+    if (name_matches("embed* score classify reward", entries_value(flags, "task")) ||
+        name_matches("embed classify", entries_value(flags, "convert")) ||
+        text_equal(entries_value(flags, "runner"), "pooling") ||
+        entries_find(flags, "is-embedding"))
+        return "generates no tokens";
     return is_worker(flags) ? "is a further node of another server" : NULL;
 }
 

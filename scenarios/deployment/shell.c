@@ -73,7 +73,15 @@ static void read_variable(Lexer *lexer, bool is_quoted) {
         shell->at += 1 + strcspn(shell->at + 1, "`");
         take(shell);
     } else {
+        const char *name = shell->at + 1 + (shell->at[1] == '{');
+        const size_t length = variable_name_length(name);
+        const bool assigns = name[-1] == '{' && length && text_starts_with(name + length, ":=");
         shell->at = variable_expand(shell->at, SYNTAX_SHELL, shell->variables, &value);
+        char *assignment =
+            assigns ? text_format("%.*s=%s", (int)length, name, text_chars(&value)) : NULL;
+        if (assignment)
+            variables_assign(shell->variables, assignment, shell->path);
+        free(assignment);
     }
     const bool splits = !is_quoted && (lexer->is_array || !word_assigns(lexer));
     shell->expanded_bytes += value.length;
@@ -211,7 +219,8 @@ static void keep_echoed_file(const Lexer *lexer) {
 }
 
 static void keep_assignments(Shell *shell, const Entries *words) {
-    static const char *const keywords[] = {"export", "local", "readonly", "then", "else", "do"};
+    static const char *const keywords[] = {"export", "local", "readonly", "declare", "-r",
+                                           "-x",     "then",  "else",     "do"};
     FOR_ENTRIES(word, words) {
         bool goes_on = variables_assign(shell->variables, word->value, word->place);
         for (size_t i = 0; i < COUNT_OF(keywords); i++)

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -68,6 +69,48 @@ static void add_braced(const char *inside, VariableSyntax syntax, const Entries 
     free(name);
 }
 
+// Whole numbers and variables under + - * and /, without inner brackets. False for anything else.
+static bool work_out(const char *at, const Entries *variables, double *sum) {
+    double term = 0;
+    *sum = 0;
+    for (char sign = '+';; sign = *at++) {
+        at += strspn(at, " ");
+        const size_t length =
+            strspn(at, "0123456789") ? strspn(at, "0123456789") : variable_name_length(at);
+        char *word = text_format("%.*s", (int)length, at), *end = NULL;
+        const char *digits = isdigit((unsigned char)*word) ? word : entries_value(variables, word);
+        const double number = (double)strtoll(digits, &end, 10);
+        const bool is_number = end > digits && !*end && !name_is_secret(word);
+        free(word);
+        if (!is_number || !strchr("+-*/", sign) || (sign == '/' && number == 0))
+            return false;
+        *sum += strchr("+-", sign) ? term : 0;
+        term = sign == '*'   ? term * number
+               : sign == '/' ? trunc(term / number)
+               : sign == '-' ? -number
+                             : number;
+        at += length + strspn(at + length, " ");
+        if (!*at)
+            return fabs(*sum += term) < 1e15;
+    }
+}
+
+// What is between the brackets of $(...), which we work out only if it is plain arithmetic.
+static void add_output(const char *inside, size_t length, const Entries *variables, Text *text) {
+    enum { LONGEST_SUM = 200 };
+    const bool is_sum =
+        length > 2 && length < LONGEST_SUM && *inside == '(' && inside[length - 1] == ')';
+    char *raw = text_format("%.*s", is_sum ? (int)length - 2 : 0, inside + is_sum);
+    char *expression = variables_expand(raw, SYNTAX_SHELL, variables);
+    double sum = 0;
+    if (work_out(expression, variables, &sum))
+        text_add(text, "%.0f", sum);
+    else
+        text_add(text, "${COMMAND_OUTPUT}");
+    free(raw);
+    free(expression);
+}
+
 const char *variable_expand(const char *dollar, VariableSyntax syntax, const Entries *variables,
                             Text *text) {
     const char *at = dollar + 1;
@@ -75,9 +118,12 @@ const char *variable_expand(const char *dollar, VariableSyntax syntax, const Ent
     const bool is_bracketed = *at == (is_kubernetes ? '(' : '{');
     const size_t name = variable_name_length(at + is_bracketed);
     if (syntax == SYNTAX_SHELL && *at && strchr("(@*123456789", *at)) {
-        text_add(text, *at == '(' ? "${COMMAND_OUTPUT}" : "${ARGUMENT}");
-        at = *at == '(' ? closing(at) : at;
-        return at + (*at != '\0');
+        const char *end = *at == '(' ? closing(at) : at;
+        if (*at == '(')
+            add_output(at + 1, (size_t)(end - at - 1), variables, text);
+        else
+            text_add(text, "${ARGUMENT}");
+        return end + (*end != '\0');
     }
     if (is_kubernetes ? !(is_bracketed && name && at[1 + name] == ')') : !(is_bracketed || name)) {
         text_add(text, "$");

@@ -280,3 +280,97 @@ Test(service, several_models_become_pools_that_each_get_the_workload) {
     scratch_file("one.ini", "[pool qwen3-8b]\nvllm_config = two.sh\n");
     cr_expect_eq(number_at(shell_json("%s one.ini", run), "settings.max_num_seqs"), 4);
 }
+
+Test(service, scripts_are_read_as_people_write_and_paste_them) {
+    EXPECT_ALL({"vllm serve m -sc '{\"method\":\"ngram\"}' -sc.num_speculative_tokens 4",
+                "speculative_method=ngram num_speculative_tokens=4"},
+               {": \"${TP:=4}\"\n"
+                "declare -r N=3\n"
+                "vllm serve m -tp $TP --max-model-len $((1 + N * 100 - $TP / 3))",
+                "tensor_parallel_size=4 max_model_len=300 "},
+               {"vllm serve m -tp $((N * 2)) --max-num-seqs $((1 / 0))",
+                "size=${COMMAND_OUTPUT} max_num_seqs=${COMMAND_OUTPUT}"},
+               {"docker run -d --name vllm-openai -v /a:/b our/vllm:1 m -tp 2",
+                "model=m tensor_parallel_size=2 |!server_flags"},
+               {"docker run --rm lmcache/vllm-openai:v0.3.9 m", "engine=vllm |!engine_version"},
+               {"$ vllm serve m \\\n"
+                "> -tp 2 \u2014max-num-seqs 8",
+                "tensor_parallel_size=2 max_num_seqs=8 "},
+               {"vllm serve m -dp 2 --data-parallel-rank 0 &\n"
+                "vllm serve m -dp 2 --data-parallel-rank 1",
+                "[m]|![m-2]"},
+               {"vllm serve m &\n"
+                "vllm serve e --task embed",
+                "[m]|![e]"});
+}
+
+Test(service, resources_that_wrap_a_server_are_followed) {
+    EXPECT_ALL(
+        {"kind: LeaderWorkerSet\n"
+         "spec:\n"
+         "  size: 2\n"
+         "  workerTemplate: {containers: [{image: 'vllm/vllm-openai:v0.11.0', args: [m, -pp, "
+         "$(LWS_GROUP_SIZE)]}]}",
+         "pipeline_parallel_size=2"},
+        {"kind: Service\n"
+         "spec:\n"
+         "  metadata: {annotations: {autoscaling.knative.dev/min-scale: '3'}}\n"
+         "  spec: {containers: [{image: 'vllm/vllm-openai:v0.11.0', args: [m]}]}",
+         "replicas=3"},
+        {"kind: Pod\n"
+         "spec: {containers: [{image: 'vllm-exporter', args: [--port=1]}]}",
+         "error"},
+        {"kind: ServingRuntime\n"
+         "metadata: {name: r}\n"
+         "spec: {containers: [{image: 'vllm/vllm-openai:v0.11.0', args: [--model=/mnt, "
+         "--max-num-seqs=8]}]}\n"
+         "---\n"
+         "kind: InferenceService\n"
+         "metadata: {name: q}\n"
+         "spec:\n"
+         "  predictor:\n"
+         "    minReplicas: 3\n"
+         "    model: {modelFormat: {name: vLLM}, runtime: r, storageUri: 'hf://o/m', args: "
+         "[-tp=2]}",
+         "[q]|![r]|model=o/m |replicas=3|max_num_seqs=8|tensor_parallel_size=2"},
+        {"kind: DynamoGraphDeployment\n"
+         "metadata: {name: d}\n"
+         "spec:\n"
+         "  DecodeWorker: {replicas: 2, mainContainer: {args: [dynamo.vllm, --model, m]}}\n"
+         "  PrefillWorker: {mainContainer: {args: [dynamo.vllm, --model, m, --is-prefill-worker]}}",
+         "[d-decode] replicas=2|decode_pool=d-decode"},
+        {"kind: Pod\n"
+         "metadata: {name: p, labels: {role: prefill}}\n"
+         "spec: {containers: [{image: 'vllm/vllm-openai:v0.11.0', args: [m]}]}",
+         "[p-prefill]"},
+        {"kind: HelmRelease\n"
+         "spec: {values: {servingEngineSpec: {modelSpec: [{modelURL: m, replicaCount: 3}]}}}",
+         "model=m |replicas=3"},
+        {"family: x\n"
+         "containerDefinitions: [{image: vllm}]",
+         "error"});
+}
+
+Test(service, what_is_passed_over_is_told) {
+    static const char *const cases[][2] = {
+        {"vllm serve m \\\n"
+         "# --x \\\n"
+         "--max-num-seqs 2",
+         "f:3: a line begins with a flag"},
+        {"kind: Pod\n"
+         "spec: {nodeSelector: {accelerator: tesla-t4}, containers: [{args: [vllm, serve, m]}]}",
+         "'tesla-t4' names no card"},
+        {"services: {a: {command: vllm serve m}, b: {extends: a}}",
+         "what b extends is not followed"},
+        {"services: {a: {command: vllm serve m, profiles: [x]}}", "only under a profile"},
+        {"services:\n"
+         "  a: {command: vllm serve m}\n"
+         "  b: {deploy: {resources: {reservations: {devices: [{count: 1}]}}}}",
+         "b has GPUs"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        read_service(cases[i][0]);
+        cr_assert_eq(notes.count, 1, "%s", cases[i][0]);
+        assert_contains(notes.items[0], cases[i][1]);
+    }
+}
