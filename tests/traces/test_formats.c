@@ -268,7 +268,7 @@ Test(formats, what_a_log_leaves_out_gets_a_note) {
                  "\"successful\":[{\"start_time\":1,\"prompt_tokens\":1,\"output_tokens\":1}]}}]}"))
             .notes,
         "only 1 of the 3 requests");
-    const char *log = "{\"timestamp\":0,\"input_length\":5,\"output_length\":2,\"usage\":{\"cache_"
+    const char *log = "{\"arrived_at\":0,\"prompt_size\":5,\"token_size\":2,\"usage\":{\"cache_"
                       "read_input_tokens\":90}}";
     const char *cure =
         "prefix_tokens=usage.cache_read_input_tokens cached=usage.cache_read_input_tokens";
@@ -322,4 +322,71 @@ Test(formats, columns_that_only_sound_like_counts_are_left_alone) {
               "max_reasoning_tokens,cached_tokens_pct,total_time_ms\n0,100,10,900,1,3,50,40,77\n"));
     assert_rows(played, "0 100 10");
     cr_assert(!played.requests[0].cached_tokens && !*played.notes, "%s", played.notes);
+}
+
+// Each holds requests of (100, 10) at 0 s and (200, 20) at 2 s.
+Test(formats, a_services_columns_are_told_from_their_lookalikes) {
+    static const struct {
+        const char *content;
+        int cached_tokens;
+    } files[] = {
+        {"t,input,cache_read,cache_write,output,reasoning,total\n"
+         "0,10,60,30,6,4,110\n"
+         "2,200,0,0,20,0,220\n",
+         60},
+        {"arrival_s,input_tokens,output_tokens,reasoning_tokens,total_tokens\n"
+         "0,100,6,4,110\n"
+         "2,200,20,0,220\n",
+         0},
+        {"timestamp,input_length,output_length,cached_tokens\n"
+         "0,100,10,60\n"
+         "2000,200,20,0\n",
+         60},
+        {"arrival_s,input_length,output_length,prompt_tokens,completion_tokens\n"
+         "0,400,40,100,10\n"
+         "2,800,80,200,20\n",
+         0},
+        {"t,cache_hit_tokens,cache_miss_tokens,generation_tokens\n"
+         "0,60,40,10\n"
+         "2,0,200,20\n",
+         60},
+        {"t,tokens_prompt,native_tokens_prompt,tokens_received\n"
+         "0,90,100,10\n"
+         "2,190,200,20\n",
+         0},
+        {"t,http_status,n_prompt,n_gen\n"
+         "0,200,100,10\n"
+         "1,503,7,7\n"
+         "2,200,200,20\n",
+         0},
+        {"t,request_id,input,output\n"
+         "0,a,100,10\n"
+         "1,a,100,10\n"
+         "2,b,200,20\n",
+         0},
+        {"created_at,time,input,output\n"
+         "2026-03-09T14:00:00Z,1.5,100,10\n"
+         "2026-03-09T14:00:02Z,0.3,200,20\n",
+         0},
+        {"date,time_ms,input,output\n"
+         "2026-03-09T14:00:00Z,900,100,10\n"
+         "2026-03-09T14:00:02Z,300,200,20\n",
+         0},
+        {"{\"results\":[{\"t\":0,\"usage\":{\"request_tokens\":100,\"response_tokens\":10}},\n"
+         "{\"t\":2,\"usage\":{\"promptTokenCount\":150,\"toolUsePromptTokenCount\":50,\n"
+         "\"candidatesTokenCount\":20,\"totalTokenCount\":220}}]}",
+         0},
+    };
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        const Played played = PLAY(TRACE(files[i].content));
+        cr_expect_str_eq(played_rows(&played), "0 100 10; 2 200 20", "%s", files[i].content);
+        cr_expect_eq(played.requests[0].cached_tokens, files[i].cached_tokens, "%s",
+                     files[i].content);
+    }
+}
+
+Test(formats, what_may_be_miscounted_is_told) {
+    assert_contains(PLAY(TRACE("t,request_id,input,output\n0,a,9,1\n1,a,9,5\n")).notes,
+                    "chunks of one reply");
+    assert_contains(PLAY(TRACE("t,input,output,metadata\n0,9,1,{}\n")).notes, "holds JSON as text");
 }

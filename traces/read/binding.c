@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/suggest.h"
 #include "traces/read/guess.h"
+#include "traces/time/unit.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -155,31 +156,36 @@ static bool is_count_role(Role role) {
     return role == ROLE_INPUT || role == ROLE_OUTPUT || (role >= ROLE_CACHED && role <= ROLE_TOTAL);
 }
 
-static bool may_guess_count(const ColumnSearch *search, Role role) {
-    return table_formats[search->binding->format].is_service_log && is_count_role(role) &&
-           !*search->workload->trace_columns.roles[role].name;
+static bool may_guess(const ColumnSearch *search, Role role) {
+    return search->binding->is_service_log && !*search->workload->trace_columns.roles[role].name;
 }
 
-// A usual name of one word gives way if it holds no number: "input" may be the prompt itself.
-static void bind_guess(const ColumnSearch *search, Role role) {
+static int best_guess(const ColumnSearch *search, Role role) {
     const RecordColumn *columns = search->records->columns;
-    const int bound = search->binding->roles[role].column;
-    if (bound != NO_COLUMN &&
-        (is_digit(*columns[bound].sample) || column_name_count(columns[bound].name, NULL) > 1))
-        return;
     int best = NO_COLUMN, best_rank = 0;
     for (int i = 0; (size_t)i < search->records->column_count; i++) {
-        const RoleGuess guess = is_count_role(role)
-                                    ? guess_count_role(columns[i].name)
-                                    : guess_time_role(columns[i].name, columns[i].sample);
-        const bool may_fit =
-            !is_count_role(role) || !*columns[i].sample || guess_is_count(columns[i].sample);
-        if (guess.role == role && may_fit && (i == bound || !is_taken(search->binding, i)) &&
-            (best == NO_COLUMN || guess.rank < best_rank)) {
+        const RoleGuess guess = guess_role(columns[i].name, columns[i].sample);
+        const bool is_free =
+            i == search->binding->roles[role].column || !is_taken(search->binding, i);
+        if (guess.role == role && is_free && (best == NO_COLUMN || guess.rank < best_rank)) {
             best = i;
             best_rank = guess.rank;
         }
     }
+    return best;
+}
+
+// A usual name of one word gives way if it holds no number: "input" may be the prompt itself.
+// A length gives way to a count of tokens.
+static void bind_guess(const ColumnSearch *search, Role role) {
+    const RecordColumn *columns = search->records->columns;
+    const int bound = search->binding->roles[role].column, best = best_guess(search, role);
+    const bool is_outdone = bound != NO_COLUMN && best != NO_COLUMN &&
+                            !guess_names_tokens(columns[bound].name) && role <= ROLE_OUTPUT &&
+                            guess_names_tokens(columns[best].name);
+    if (bound != NO_COLUMN && !is_outdone &&
+        (is_digit(*columns[bound].sample) || column_name_count(columns[bound].name, NULL) > 1))
+        return;
     if (best != NO_COLUMN)
         bind(search, role, best, 0);
     else if (bound != NO_COLUMN && role == ROLE_INPUT &&
@@ -188,16 +194,47 @@ static void bind_guess(const ColumnSearch *search, Role role) {
         search->binding->roles[role] = (BoundColumn){.column = NO_COLUMN};
 }
 
+// Beside a column of whole timestamps, "time" is how long the request took.
+static void prefer_timestamps(const ColumnSearch *search) {
+    const RecordColumn *columns = search->records->columns;
+    BoundColumn *roles = search->binding->roles;
+    const int bound = roles[ROLE_ARRIVAL].column;
+    if (bound == NO_COLUMN || !may_guess(search, ROLE_ARRIVAL) ||
+        !guess_is_latency(columns[bound].name, columns[bound].sample))
+        return;
+    const int best =
+        roles[ROLE_DATE].seen ? roles[ROLE_DATE].column : best_guess(search, ROLE_ARRIVAL);
+    if (best != NO_COLUMN && (strchr(columns[best].sample, ':') ||
+                              time_is_like_epoch(time_bare_number(columns[best].sample))))
+        bind(search, ROLE_ARRIVAL, best, 0);
+}
+
 static void bind_guesses(const ColumnSearch *search) {
     const BoundColumn *roles = search->binding->roles;
+    prefer_timestamps(search);
     for (Role role = 0; role < ROLE_COUNT; role++) {
         const bool lacks_time = (role == ROLE_ARRIVAL || role == ROLE_END) &&
                                 is_open(search, role) && !roles[ROLE_ARRIVAL].seen &&
                                 (!roles[ROLE_END].seen || role == ROLE_ARRIVAL) &&
                                 !*search->workload->trace_columns.roles[ROLE_ARRIVAL].name;
-        if (lacks_time || may_guess_count(search, role))
+        const bool is_label = role == ROLE_STATUS || role == ROLE_REQUEST_ID;
+        if (lacks_time ||
+            (may_guess(search, role) && (is_count_role(role) || (is_label && !roles[role].seen))))
             bind_guess(search, role);
     }
+}
+
+// A service's log may happen to use the plain names of our format or of Mooncake's.
+static bool holds_usage(const ColumnSearch *search) {
+    const TraceFormatId format = search->binding->format;
+    const Records *records = search->records;
+    bool holds = table_formats[format].is_service_log;
+    for (size_t i = 0;
+         (format == TRACE_FLEETWATT || format == TRACE_MOONCAKE) && i < records->column_count; i++)
+        holds |=
+            !is_taken(search->binding, (int)i) &&
+            is_count_role(guess_role(records->columns[i].name, records->columns[i].sample).role);
+    return holds;
 }
 
 void binding_explain_text(const Records *records, Text *text) {
@@ -222,7 +259,8 @@ static void select_json_keys(const ColumnSearch *search, const ColumnName *names
     for (Role role = 0; role < ROLE_COUNT; role++)
         if (roles[role].name)
             roles[role].column = records->type->select(
-                records, roles[role].name, may_guess_count(search, role) ? role : ROLE_COUNT);
+                records, roles[role].name,
+                is_count_role(role) && may_guess(search, role) ? role : ROLE_COUNT);
 }
 
 static bool check_complete(const ColumnSearch *search, Error *error) {
@@ -279,6 +317,7 @@ static bool bind_all(const ColumnSearch *search, Error *error) {
     bind_names(search, names, ROLE_COUNT);
     // A known format whose times go by another name must not pass for one without times.
     bind_names(search, table_formats[TRACE_GENERIC].columns, ROLE_DATE);
+    binding->is_service_log = holds_usage(search);
     bind_guesses(search);
     if (binding->roles[ROLE_ARRIVAL].seen && *search->workload->trace_columns.roles[ROLE_END].name)
         return FAIL(error, "trace_columns: give arrival, or end and latency, but not both");

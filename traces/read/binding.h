@@ -14,6 +14,7 @@ typedef struct {
 
 typedef struct {
     TraceFormatId format;
+    bool is_service_log; // by its format, or by the usage that it holds
     BoundColumn roles[ROLE_COUNT];
 } ColumnBinding;
 

@@ -31,6 +31,7 @@ typedef enum {
     ROLE_PREFIX_TOKENS, // that ROLE_INPUT leaves out
     ROLE_WHOLE_INPUT,   // where above 0, the prompt's length, whatever the others add up to
     ROLE_IMAGES,
+    ROLE_REQUEST_ID, // tells a request that is logged again from the next one
     ROLE_COUNT
 } Role;
 extern const char *const role_names[];

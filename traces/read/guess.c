@@ -16,6 +16,11 @@
     "eval "
 #define CACHE_WORDS "cache cached "
 
+// These tell a direction only beside a word for tokens, and no other: "request_tokens".
+#define PLAIN_INPUT_WORDS "request req sent context ctx "
+#define PLAIN_OUTPUT_WORDS "generation gen reply answer res received "
+#define PLAIN_WORDS COUNT_WORDS "num number of "
+
 // Money, times, settings, and the shares of a count that make no difference here.
 static const char other_words[] =
     "cost costs price prices spend usd ms ns us sec second seconds duration time latency rate per "
@@ -28,7 +33,20 @@ static const char other_words[] =
 static Role direction_of(const char *name) {
     if (column_name_has(name, INPUT_WORDS))
         return ROLE_INPUT;
-    return column_name_has(name, OUTPUT_WORDS) ? ROLE_OUTPUT : ROLE_COUNT;
+    if (column_name_has(name, OUTPUT_WORDS))
+        return ROLE_OUTPUT;
+    if (column_name_count(name, PLAIN_INPUT_WORDS PLAIN_OUTPUT_WORDS) != 1 ||
+        !column_name_has(name, TOKEN_WORDS "n") ||
+        !column_name_has_only(name, PLAIN_WORDS PLAIN_INPUT_WORDS PLAIN_OUTPUT_WORDS))
+        return ROLE_COUNT;
+    return column_name_has(name, PLAIN_INPUT_WORDS) ? ROLE_INPUT : ROLE_OUTPUT;
+}
+
+// A name such as "cache_read" or "reasoning", which is a count only if its values are.
+static bool is_bare(const char *name) {
+    return key_last_part(name) == name && !column_name_is(name, "cache") &&
+           column_name_has_only(name, CACHE_WORDS
+                                "read write creation reasoning thinking prompt completion total");
 }
 
 // "usage.input" and "eval_count" do, where "cache_usage" and "retry_count" do not.
@@ -41,9 +59,13 @@ static bool counts_tokens(const char *name) {
 
 static Role count_role(const char *name) {
     const char *key = key_last_part(name);
-    if (!counts_tokens(name) || column_name_has(name, other_words) ||
-        column_name_has(key, "text miss message messages"))
+    if (column_name_is(key, "toolUsePromptTokenCount")) // Gemini's, which its prompt leaves out
+        return ROLE_CACHE_WRITE;
+    if (!(counts_tokens(name) || is_bare(name)) || column_name_has(name, other_words) ||
+        column_name_has(key, "text message messages"))
         return ROLE_COUNT;
+    if (column_name_has(name, CACHE_WORDS) && column_name_has(key, "miss"))
+        return ROLE_INPUT;
     if (column_name_has(name, CACHE_WORDS) && !column_name_has(key, "no non"))
         return column_name_has(name, "write writes written creation created") ? ROLE_CACHE_WRITE
                                                                               : ROLE_CACHED;
@@ -60,19 +82,18 @@ static Role count_role(const char *name) {
                : ROLE_COUNT;
 }
 
-// The shortest name is the plainest, and a call's own usage beats a running total's.
+// The shortest name is the plainest, and a call's own usage beats a running total's. A gateway's
+// own counts give way to the model's native ones.
 RoleGuess guess_count_role(const char *name) {
+    enum { WORD = 2, BARE = 50, NATIVE = -3 };
     const int totals_above =
         column_name_count(name, "total") - column_name_count(key_last_part(name), "total");
-    return (RoleGuess){count_role(name), column_name_count(name, NULL) + totals_above};
+    return (RoleGuess){count_role(name), WORD * (column_name_count(name, NULL) + totals_above + 1) +
+                                             (is_bare(name) ? BARE : 0) +
+                                             (column_name_has(name, "native") ? NATIVE : 0)};
 }
 
-bool guess_is_count(const char *sample) {
-    const double number = time_bare_number(sample);
-    return number >= 0 && number == floor(number);
-}
-
-RoleGuess guess_time_role(const char *name, const char *sample) {
+static RoleGuess guess_time_role(const char *name, const char *sample) {
     enum { UNNAMED = 100 };
     const bool is_number = !isnan(time_bare_number(sample));
     const bool names_start =
@@ -91,6 +112,37 @@ RoleGuess guess_time_role(const char *name, const char *sample) {
     const bool is_end = column_name_has(name, "end ended finish finished completed done stop");
     return (RoleGuess){is_end ? ROLE_END : ROLE_ARRIVAL,
                        column_name_count(name, NULL) + (names_start ? 1 : UNNAMED)};
+}
+
+RoleGuess guess_role(const char *name, const char *sample) {
+    const int words = column_name_count(name, NULL);
+    const RoleGuess count = guess_count_role(name);
+    if (count.role != ROLE_COUNT && (*sample ? guess_is_count(sample) : !is_bare(name)))
+        return count;
+    if (column_name_has(name, "status") &&
+        column_name_has_only(name, "status code http response resp res upstream"))
+        return (RoleGuess){ROLE_STATUS, words};
+    // A bare "id" that is short may be anything's.
+    if (column_name_has(name, "id") && column_name_has_only(name, "id request response message") &&
+        (words > 1 || strlen(sample) >= strlen("chatcmpl-1")))
+        return (RoleGuess){ROLE_REQUEST_ID, words > 1 ? 1 : 2};
+    return guess_time_role(name, sample);
+}
+
+bool guess_is_latency(const char *name, const char *sample) {
+    const double number = time_bare_number(sample);
+    return column_name_has(name, "time") && column_name_has_only(name, "time request s ms") &&
+           !isnan(number) && !time_is_like_epoch(number);
+}
+
+bool guess_names_tokens(const char *name) {
+    return column_name_has(name, TOKEN_WORDS) &&
+           column_name_has_only(name, PLAIN_WORDS INPUT_WORDS OUTPUT_WORDS);
+}
+
+bool guess_is_count(const char *sample) {
+    const double number = time_bare_number(sample);
+    return number >= 0 && number == floor(number);
 }
 
 bool guess_is_prompt_text(const char *name, const char *sample) {
@@ -112,6 +164,6 @@ bool names_say_apart(const char *part, const char *whole) {
     return !names_say_inside(part) &&
            ((is_cache_traffic && column_name_has(key_last_part(whole), "input")) ||
             (column_name_has(part, CACHE_WORDS) &&
-             column_name_has(key_last_part(whole), "n uncached")) ||
+             column_name_has(key_last_part(whole), "n uncached miss")) ||
             column_name_has(part, "thoughts"));
 }

@@ -12,8 +12,12 @@ typedef struct {
 RoleGuess guess_count_role(const char *name);
 // Whether a value could be such a count.
 bool guess_is_count(const char *sample);
-// ROLE_ARRIVAL or ROLE_END. `sample` is one of the column's values.
-RoleGuess guess_time_role(const char *name, const char *sample);
+// Such a count, a time, the status or the request's id. `sample` is one of the column's values.
+RoleGuess guess_role(const char *name, const char *sample);
+// Whether a usual name for the arrival, such as nginx's request_time, may hold a latency instead.
+bool guess_is_latency(const char *name, const char *sample);
+// Whether the name plainly says tokens, where "prompt_length" may count characters.
+bool guess_names_tokens(const char *name);
 // Whether the column holds a prompt itself, and not its length.
 bool guess_is_prompt_text(const char *name, const char *sample);
 

@@ -27,8 +27,9 @@ bool looks_like_json(Input *input) {
 }
 
 static const char *as_wrapper(const char *key) {
-    static const char *const wrappers[] = {"data", "requests",     "records", "rows",
-                                           "logs", "observations", "items",   "spans"};
+    static const char *const wrappers[] = {
+        "data",   "requests", "records", "rows",   "logs",  "observations", "items", "spans",
+        "result", "results",  "entries", "events", "calls", "generations",  "runs",  "responses"};
     for (size_t i = 0; i < COUNT_OF(wrappers); i++)
         if (text_equal(key, wrappers[i]))
             return wrappers[i];

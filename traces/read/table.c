@@ -29,7 +29,7 @@ static bool read_lengths(TraceTable *table, TraceRow *row, Error *error) {
 
 // A service logs other events too, and requests that have no reply yet.
 static bool is_unfinished(const TraceTable *table) {
-    return table_formats[table->binding.format].is_service_log && !has_cell_for(table, ROLE_OUTPUT);
+    return table->binding.is_service_log && !has_cell_for(table, ROLE_OUTPUT);
 }
 
 static bool read_priority(TraceTable *table, TraceRow *row, Error *error) {
@@ -89,6 +89,9 @@ OUT_OF_LINE static bool read_full_row(TraceTable *table, FileRow *file_row, Erro
         (row->kind == ROW_REQUEST &&
          (!table_read_session(table, file_row, error) || !read_request(table, row, error))))
         return false;
+    if (row->kind == ROW_REQUEST && has_cell_for(table, ROLE_REQUEST_ID) &&
+        table_row_repeats(table, row))
+        row->kind = ROW_SKIPPED;
     if (row->kind == ROW_REQUEST && table->base.facts.has_times && !file_row->has_time &&
         !table_read_arrival(table, file_row, error))
         return false;

@@ -39,7 +39,9 @@ typedef struct {
     char unknown_status[32]; // the first
     int64_t images, incomplete_rows;
     UsagePart usage[USAGE_PART_COUNT];
-    RowTally unfinished_rows, odd_totals;
+    uint64_t last_request; // a hash of its id and its input
+    int32_t last_output_tokens;
+    RowTally unfinished_rows, odd_totals, repeated_rows, continued_rows;
 } TraceTable;
 
 static inline const char *cell_for(const TraceTable *table, Role role) {
@@ -64,6 +66,8 @@ void table_note_times(const TraceTable *table, Notes *notes);
 
 // table_status.c
 bool table_row_failed(TraceTable *table);
+// Whether the request is the one before, logged again.
+bool table_row_repeats(TraceTable *table, const TraceRow *row);
 void table_note_statuses(const TraceTable *table, Notes *notes);
 
 // table_usage.c

@@ -60,8 +60,37 @@ bool table_row_failed(TraceTable *table) {
     return verdict == STATUS_BAD;
 }
 
+// Agents log a reply once for each of its blocks, and streams once for each chunk.
+bool table_row_repeats(TraceTable *table, const TraceRow *row) {
+    const uint64_t request = hash_bytes(hash_text(HASH_START, cell_for(table, ROLE_REQUEST_ID)),
+                                        &row->input_tokens, sizeof row->input_tokens);
+    const bool is_same = request == table->last_request;
+    const bool repeats = is_same && row->output_tokens == table->last_output_tokens;
+    if (is_same)
+        table_tally(table, repeats ? &table->repeated_rows : &table->continued_rows);
+    table->last_request = request;
+    table->last_output_tokens = row->output_tokens;
+    return repeats;
+}
+
+static void note_repeats(const TraceTable *table, const RowTally *rows, const char *outcome,
+                         Notes *notes) {
+    if (rows->count)
+        notes_add(notes, "%s: rows with the %.80s and the input of the row before (%s) %s",
+                  rows->place, table->binding.roles[ROLE_REQUEST_ID].name,
+                  number_count((double)rows->count).chars, outcome);
+}
+
 void table_note_statuses(const TraceTable *table, Notes *notes) {
     const char *path = table->records->path;
+    note_repeats(
+        table, &table->repeated_rows,
+        "are skipped where the output is the same too; trace_columns = request_id=- keeps them",
+        notes);
+    note_repeats(table, &table->continued_rows,
+                 "count as requests where the output differs; if they are chunks of one reply, "
+                 "keep only its last",
+                 notes);
     if (*table->unknown_status)
         notes_add(notes,
                   "%s: rows whose status, such as '%s', is not known to mean failure count as "

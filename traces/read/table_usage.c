@@ -58,7 +58,7 @@ static void judge_part(TraceTable *table, const TraceRow *row, int part, RowUsag
     UsagePart *known = &table->usage[part];
     const char *name = usage->names[part];
     bool is_apart = false, is_sure = true;
-    if (is_chosen || !table_formats[table->binding.format].is_service_log ||
+    if (is_chosen || !table->binding.is_service_log ||
         (part == CACHED && *choices->roles[ROLE_PREFIX_TOKENS].name)) {
         is_apart = is_chosen && part != CACHED;
     } else {
@@ -117,7 +117,7 @@ static bool judge_row(TraceTable *table, const TraceRow *row, RowUsage *usage, E
 
 void table_learn_usage(TraceTable *table) {
     const BoundColumn *roles = table->binding.roles;
-    if (!table_formats[table->binding.format].is_service_log ||
+    if (!table->binding.is_service_log ||
         !(roles[ROLE_CACHED].seen || roles[ROLE_CACHE_WRITE].seen || roles[ROLE_REASONING].seen))
         return;
     Records *records = table->records;
@@ -157,14 +157,20 @@ bool table_read_usage(TraceTable *table, TraceRow *row, int32_t prefix_tokens, E
     return check_token_limit(row->output_tokens, error) || fail_at_role(table, ROLE_OUTPUT, error);
 }
 
-// A format with fixed columns has no rule for these, but they may be nearly all of a prompt.
+// Cached tokens may be nearly all of a prompt.
 static void note_uncounted_cache(const TraceTable *table, Notes *notes) {
     const BoundColumn *roles = table->binding.roles;
     if (roles[ROLE_PREFIX_TOKENS].seen || roles[ROLE_CACHED].seen)
         return;
     for (size_t i = 0; i < table->records->column_count; i++) {
         const char *name = table->records->columns[i].name;
-        if (text_mentions(name, "cache_read"))
+        if (table->binding.is_service_log && *table->records->columns[i].sample == '{' &&
+            column_name_has(name, "usage metadata"))
+            notes_add(notes,
+                      "%s: %.80s holds JSON as text, which is not read; if it counts cached or "
+                      "reasoning tokens, give them columns of their own",
+                      table->records->path, name);
+        if (!table->binding.is_service_log && text_mentions(name, "cache_read"))
             notes_add(notes,
                       "%s: %.80s is not counted; if %.80s leaves it out, set trace_columns to "
                       "'prefix_tokens=%.80s cached=%.80s'",
@@ -200,6 +206,5 @@ void table_note_usage(const TraceTable *table, Notes *notes) {
             "name what is missing in trace_columns, as prefix_tokens=NAME or reasoning=NAME",
             table->odd_totals.place, number_count((double)table->odd_totals.count).chars,
             table->odd_totals.count == 1 ? "" : "s");
-    if (!table_formats[table->binding.format].is_service_log)
-        note_uncounted_cache(table, notes);
+    note_uncounted_cache(table, notes);
 }
