@@ -75,6 +75,16 @@ int column_name_count(const char *name, const char *words) {
     return count;
 }
 
+uint64_t column_name_hash_without(const char *name, const char *words) {
+    uint64_t hash = HASH_START;
+    for (size_t length = 0; *name; name += length) {
+        length = word_length(name);
+        length += !length;
+        hash = is_listed(name, length, words) ? hash : hash_letters(hash, name, name + length);
+    }
+    return hash;
+}
+
 size_t column_name_last_word(const char *name) {
     const char *word = name + strlen(name);
     while (word > name && isalpha((unsigned char)word[-1]) &&

@@ -34,6 +34,8 @@ static inline bool column_name_has_only(const char *name, const char *words) {
     return column_name_count(name, words) == column_name_count(name, NULL);
 }
 
+// The hash of the name without those of its words that are in the list.
+uint64_t column_name_hash_without(const char *name, const char *words);
 // Where the name's last word begins.
 size_t column_name_last_word(const char *name);
 // The ticks in the unit that ends "arrival_ms", "startMs" or "Time (ms)"; 0 if none does.

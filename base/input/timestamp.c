@@ -228,8 +228,33 @@ static bool skip_to_clock(const char **at) {
     return true;
 }
 
+// `date` writes the year last: Sun Mar 1 12:00:00 UTC 2026.
+static bool scan_year_after_clock(const char *at, Timestamp *time, const char **rest) {
+    scan_name(&at, weekdays, 7);
+    at = after_spaces(at);
+    Date date = {.month = scan_name(&at, months, 12)};
+    at = after_spaces(at);
+    date.day = scan_digits(&at, 2).value;
+    Ticks clock = 0;
+    int offset_s = 0;
+    if (!skip_to_clock(&at) || !scan_clock(&at, false, &clock))
+        return false;
+    const bool has_zone = scan_zone(&at, &offset_s);
+    at = after_spaces(at);
+    date.year = scan_digits(&at, 4).value;
+    if (date.year < 1000 || !is_real_date(date))
+        return false;
+    const int64_t seconds = days_from_date(date.year, date.month, date.day) * 86400 - offset_s;
+    *time =
+        (Timestamp){(Int128)seconds * TICKS_PER_S + clock, .has_date = true, .has_zone = has_zone};
+    *rest = after_spaces(at);
+    return true;
+}
+
 ScanStatus timestamp_scan(const char *text, DateOrder order, Timestamp *time, const char **rest) {
     const char *at = *rest = after_spaces(text);
+    if (!is_digit(*at) && scan_year_after_clock(at, time, rest))
+        return SCAN_OK;
     *time = (Timestamp){.has_date = !(at[0] && at[1] && (at[1] == ':' || at[2] == ':'))};
     Date date = {1970, 1, 1};
     const ScanStatus status = time->has_date ? scan_date(&at, order, &date, &time->shown) : SCAN_OK;

@@ -67,6 +67,7 @@ Test(value, one_moment_is_read_in_each_spelling) {
                                      "Thu, 16 Nov 2023 18:15:46.5 GMT",
                                      "November 16, 2023, 6:15:46.5 pm",
                                      "20231116T181546.5Z",
+                                     "Thu Nov 16 19:15:46.5 CET 2023",
                                      "16/Nov/2023:19:15:46.5 +0100",
                                      "2023-11-16 18:15:46.5 +0000 UTC",
                                      "16-Nov-23 18:15:46.5"};

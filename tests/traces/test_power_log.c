@@ -185,7 +185,7 @@ Test(power_log, what_cannot_be_read_is_refused_with_its_cause) {
         {AT "00.000, 90.00 W, 700.00 W\n" AT "01.000, 90.00 W, 700.00 W\n", "--power-column"},
         {"timestamp,power.draw\n0,1\n0,2\n1,1\n1,2\n2,1\n2,2\n", "--gpus"},
         {"time,watts\n20240510143000,1\n20240510143100,1\n", "without separators"},
-        {"t,gpu,power_w,avg_power_w\n0,0,1,1\n1,0,1,1\n", "choose with --power-column"},
+        {"t,gpu,power_w,draw_w\n0,0,1,1\n1,0,1,1\n", "choose with --power-column"},
         {"{\"t\":0,\"a_watts\":1,\"b_watts\":2}", "two readings, 'a_watts' and 'b_watts'"},
         {"{\"t\":0,\"a\":{\"power.draw\":1},\"b\":{\"power.draw\":2}}", "two readings"},
         {"# gpu pwr\n 0 10\n 17:58 0 10\n", "log:3: the line has more"},
@@ -203,7 +203,7 @@ Test(power_log, each_guess_is_told) {
         {"time,watts\n0,1\n100,1\n", "read as seconds"},
         {"{\"time\":0,\"watts\":1}{\"time\":100,\"watts\":1}", "read as seconds"},
         {"time_s,power\n0,250000\n1,250000\n", "read as watts, and reaches 250 kW"},
-        {"time_s,power_w,avg_power_w\n0,1,2\n1,1,2\n", "added up as separate devices"},
+        {"time_s,left_w,right_w\n0,1,2\n1,1,2\n", "added up as separate devices"},
         {"time_s,gpu_power,cpu_power\n0,1,2\n1,1,2\n", "'cpu_power' is not a GPU's"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
@@ -264,4 +264,113 @@ Test(power_log, a_counter_that_misreads_at_random_still_gives_its_last_less_its_
         assert_near(total.energy_j, (double)(joules - first_j), 1e-9);
         text_free(&log);
     }
+}
+
+// Each holds 300 J, which counting a device twice, or two as one, would change.
+Test(power_log, home_made_logs_count_each_device_once) {
+    static const char *const logs[] = {
+        "time_s,sensor,power_w\n"
+        "0.0,a,100\n"
+        "0.1,b,50\n"
+        "1.0,a,100\n"
+        "1.1,b,50\n"
+        "2.0,a,100\n"
+        "2.1,b,50\n",
+        "time_s,sensor,power_w\n"
+        "0,a,100\n"
+        "1,a,100\n"
+        "2,a,100\n"
+        "0,b,50\n"
+        "1,b,50\n"
+        "2,b,50\n",
+        "time_s,device,power_w\n"
+        "0,gpu0/mig1,100\n"
+        "0,gpu0/mig2,100\n"
+        "0,gpu1/mig1,50\n"
+        "2,gpu0/mig1,100\n"
+        "2,gpu0/mig2,100\n"
+        "2,gpu1/mig1,50\n",
+        "time_s,uuid,parent,power_w\n"
+        "0,MIG-a,GPU-x,150\n"
+        "0,MIG-b,GPU-x,150\n"
+        "2,MIG-a,GPU-x,150\n"
+        "2,MIG-b,GPU-x,150\n",
+        "time_s,gpu,xcp,power\n"
+        "0,0,0,150\n"
+        "0,1,1,N/A\n"
+        "2,0,0,150\n"
+        "2,1,1,N/A\n",
+        "time_s,gcd,power_w\n"
+        "0,0,150\n"
+        "0,1,N/A\n"
+        "2,0,150\n"
+        "2,1,N/A\n",
+        "time_s,gpu,average_socket_power,current_socket_power\n"
+        "0,0,100,99\n"
+        "0,1,0,50\n"
+        "2,0,100,99\n"
+        "2,1,0,50\n",
+        "time_s,power_instant_w,power_avg_w\n"
+        "0,150,140\n"
+        "2,150,140\n",
+        "time_s,gpu_power_w,gpu_memory_power_w\n"
+        "0,150,30\n"
+        "2,150,30\n",
+        "time_s,interval_energy_J,cumulative_energy_J\n"
+        "0,150,0\n"
+        "1,150,150\n"
+        "2,150,300\n",
+        "time_s,GPU (%),power_w\n"
+        "0,90,150\n"
+        "1,91,150\n"
+        "2,92,150\n",
+        "index,time_s,power_w\n"
+        "0,0,75\n"
+        "1,2,75\n"
+        "2,4,75\n",
+        "epoch,wall_time_s,power_w\n"
+        "0,0,150\n"
+        "0,1,150\n"
+        "0,2,150\n",
+        "millis,power_w\n"
+        "0,150\n"
+        "2000,150\n",
+        "time_min,power_w\n"
+        "0,5\n"
+        "1,5\n",
+        "time,power_w\n"
+        "Mon Mar  9 14:00:00 UTC 2026,150\n"
+        "Mon Mar  9 15:00:02 CET 2026,150\n",
+        "time_s,index,power.draw\n"
+        "0,0,150\n"
+        "0.5,0,0\n"
+        "1,0,150\n"
+        "1.5,0,-9999\n"
+        "2,0,150\n",
+        "start_time,duration(s),consumption(kJ),CO2_emissions\n"
+        "2026-03-09 10:00,5,0.1,1\n"
+        "2026-03-09 14:00,5,0.2,1\n",
+        "{\"gpus\":[{\"power\":100},{\"power\":50}],\"system_power\":900,\"t\":0}\n"
+        "{\"gpus\":[{\"power\":100},{\"power\":50}],\"system_power\":900,\"t\":2}\n",
+        "{\"t\":0,\"power_w\":[100,50]}\n"
+        "{\"t\":2,\"power_w\":[100,50]}\n",
+        "{\"t\":0,\"power_w\":{\"0\":100,\"1\":50}}\n"
+        "{\"t\":2,\"power_w\":{\"0\":100,\"1\":50}}\n",
+        "{\"metric\":{\"__name__\":\"gpu_power_usage\"},\"values\":[100,200],\"timestamps\":[0,"
+        "2000]}",
+        "# 1773064800\n"
+        "gpu_module_power_watts{gpu=\"0\"} 900\n"
+        "gpu_power_watts{gpu=\"0\"} 150\n"
+        "boot_time 1700000000\n"
+        "# 1773064802\n"
+        "gpu_module_power_watts{gpu=\"0\"} 900\n"
+        "gpu_power_watts{gpu=\"0\"} 150\n"
+        "boot_time 1700000000\n",
+        "gpu_power_watts{gpu=\"0\",kubernetes_node=\"a\"} 75 0\n"
+        "gpu_power_watts{gpu=\"0\",kubernetes_node=\"b\"} 75 0\n"
+        "gpu_power_watts{gpu=\"0\",kubernetes_node=\"a\"} 75 2000\n"
+        "gpu_power_watts{gpu=\"0\",kubernetes_node=\"b\"} 75 2000\n",
+    };
+    for (size_t i = 0; i < COUNT_OF(logs); i++)
+        cr_expect_float_eq(read_log(logs[i]).total.energy_j, 300, 1e-6, "%s", logs[i]);
 }

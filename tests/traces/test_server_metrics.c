@@ -287,3 +287,34 @@ Test(server_metrics, a_span_past_the_limit_is_refused) {
     add_query(server(POD("a"), 2000000, "4 5"));
     assert_contains(counts(), "over 1,000,000 steps");
 }
+
+Test(server_metrics, labels_added_on_the_way_neither_double_a_server_nor_hide_one) {
+    static const struct {
+        const char *first, *second, *counts;
+        bool is_doubted;
+    } cases[] = {
+#define LABEL(name, value) ",\"" name "\":\"" value "\""
+        {LABEL("replica", "0"), LABEL("replica", "1"), "5", false},
+        {LABEL("exported_pod", "x"), LABEL("exported_pod", "y"), "10", false},
+        {LABEL("namespace", "x"), LABEL("namespace", "y"), "10", false},
+        {LABEL("app", "x"), LABEL("app", "chunked-prefill"), "10", true},
+        {LABEL("job", "x"), LABEL("job", "y") LABEL("instance", "a:15020"), "10", true},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        add_query(server(keep(text_format(POD("a") "%s", cases[i].first)), 0, "100 105"));
+        add_query(server(keep(text_format(POD("a") "%s", cases[i].second)), 0, "100 105"));
+        cr_expect_str_eq(counts(), cases[i].counts, "%s", cases[i].second);
+        cr_expect_eq(metrics.notes.count, cases[i].is_doubted, "%s", cases[i].second);
+    }
+}
+
+Test(server_metrics, power_may_come_from_other_exporters) {
+    add_query(server(POD("a"), 0, "100 105"));
+    add_query(
+        series("gpu_power_usage", "\"gpu_id\":\"0\",\"card_model\":\"MI300X\"", 0, "300 500", 1));
+    counts();
+    cr_assert_eq(metrics.models[0]->power.device_count, 1);
+    assert_near(power_measure_device(metrics.models[0]->power.devices, 0, INFINITY).energy_j, 4000,
+                1e-9);
+    cr_expect_str_eq(metrics.cards.items[0], "MI300X");
+}

@@ -30,8 +30,9 @@ typedef struct {
     ModelTraffic *traffic;
     uint64_t server_id;
     char *pod;
-    size_t lead; // the series that counts most of its requests, from 1
-    bool is_new; // it started within the export, from zero
+    size_t lead;         // the series that counts most of its requests, from 1
+    int reply_series[2]; // how many count its output tokens: not streamed, and streamed
+    bool is_new;         // it started within the export, from zero
 } Target;
 
 typedef enum { SERIES_COUNTER, SERIES_FACT, SERIES_GPU } SeriesKind;
@@ -68,7 +69,7 @@ typedef struct {
     MetricSeries *series;
     Target *targets;
     size_t series_count, target_count;
-    IdMap series_by_id, targets_by_id, series_by_line, scrapes_by_source;
+    IdMap series_by_id, targets_by_id, series_by_line, scrapes_by_source, jobs_by_pod;
     int64_t cells, runs;
     bool has_range_query;
     Notes unknown_names; // a few, for the message when none is known

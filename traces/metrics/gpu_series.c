@@ -12,9 +12,12 @@
 // Enough for a day at 15 s. A week keeps a sample in two minutes, which loses nothing of a counter.
 enum { MOST_KEPT_SAMPLES = 8192 };
 
-static const char *const wanted_names[] = {
-    "DCGM_FI_DEV_POWER_USAGE", "DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION",
-    "DCGM_FI_DEV_POWER_MGMT_LIMIT", "DCGM_FI_DEV_ENFORCED_POWER_LIMIT"};
+static const char *const wanted_names[] = {"DCGM_FI_DEV_POWER_USAGE",
+                                           "DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION",
+                                           "DCGM_FI_DEV_POWER_MGMT_LIMIT",
+                                           "DCGM_FI_DEV_ENFORCED_POWER_LIMIT",
+                                           "gpu_power_usage",
+                                           "nvidia_smi_power_draw_watts"};
 
 bool gpu_series_is_wanted(const char *name, const char **known) {
     for (size_t i = 0; i < COUNT_OF(wanted_names); i++) {
@@ -63,14 +66,8 @@ static int by_time(const void *a, const void *b) {
 
 static DeviceLabels device_of(const Labels *labels) {
     DeviceLabels device = {0};
-    const PowerName *best[ROLE_POWER] = {0};
-    for (const Label *each = labels->items; each != labels->items + labels->count; each++) {
-        const PowerName *name = power_name_find(each->name);
-        if (name && name->role < ROLE_POWER && (!best[name->role] || name < best[name->role])) {
-            best[name->role] = name;
-            device.of[name->role] = each->value;
-        }
-    }
+    for (const Label *each = labels->items; each != labels->items + labels->count; each++)
+        device_labels_take(&device, each->name, each->value);
     return device;
 }
 
@@ -83,8 +80,7 @@ static bool collect(Collector *collector, MetricSeries *series, Error *error) {
     for (const Sample *each = series->kept; each < series->kept + series->kept_count; each++) {
         if (each > series->kept && each->time_s == each[-1].time_s)
             continue;
-        const Timestamp time = {(Int128)llround(each->time_s * 1e3) * (TICKS_PER_S / 1000),
-                                .has_date = true, .has_zone = true};
+        const Timestamp time = timestamp_of_sample(each->time_s);
         double value = NAN;
         if ((!isnan(each->value) &&
              !collector_value(collector, each->value, name->unit, name->role, &value, error)) ||
@@ -165,8 +161,10 @@ static void describe_cards(Gathering *gathering, const ModelTraffic **owners, bo
         for (PowerRole role = ROLE_UUID; role <= ROLE_HOST; role++)
             id = device.of[role] ? hash_bytes(id, device.of[role], strlen(device.of[role])) : id;
         id_map_at(&devices, id | 1);
-        if (*label_value(&series->labels, "modelName") && metrics->cards.count < 10)
-            notes_add(&metrics->cards, "%.80s", label_value(&series->labels, "modelName"));
+        const char *card = label_value(&series->labels, "modelName");
+        card = *card ? card : label_value(&series->labels, "card_model"); // AMD's exporter
+        if (*card && metrics->cards.count < 10)
+            notes_add(&metrics->cards, "%.80s", card);
         least_w = is_limit(series) ? fmin(least_w, series->latest.value) : least_w;
         most_w = is_limit(series) ? fmax(most_w, series->latest.value) : most_w;
     }

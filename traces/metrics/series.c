@@ -108,13 +108,25 @@ static const char *first_label(const Labels *labels, const char *name, const cha
     return label_value(labels, *label_value(labels, name) ? name : other);
 }
 
+static const char *label_among(const Labels *labels, const char *const *names) {
+    while (names[1] && !*label_value(labels, *names))
+        names++;
+    return label_value(labels, *names);
+}
+
+// Behind a collector, Prometheus' own labels name the collector, and the server's are "exported".
 static const char *pod_of(const Labels *labels) {
-    const char *pod = first_label(labels, "pod", "pod_name");
-    return *pod ? pod : label_value(labels, "kubernetes_pod_name");
+    return label_among(labels, (const char *const[]){"exported_pod", "k8s_pod_name", "pod",
+                                                     "pod_name", "kubernetes_pod_name", NULL});
+}
+
+static const char *process_of(const Labels *labels) {
+    return label_among(labels,
+                       (const char *const[]){"WorkerId", "exported_instance", "instance", NULL});
 }
 
 static bool names_server(const Labels *labels) {
-    return *pod_of(labels) || *label_value(labels, "instance");
+    return *pod_of(labels) || *process_of(labels);
 }
 
 // Such a server sees each request that its decode server does, with a reply of one token.
@@ -122,6 +134,7 @@ static bool only_prefills(const Labels *labels, const char *source) {
     bool does = source && text_mentions(path_base_name(source), "prefill");
     for (const Label *each = labels->items; each != labels->items + labels->count; each++)
         does |= text_mentions(each->value, "prefill") && !text_mentions(each->value, "decode") &&
+                !text_mentions(each->value, "chunked") &&
                 !is_among(each->name, " model_name namespace ");
     return does;
 }
@@ -139,7 +152,9 @@ static ModelTraffic *find_traffic(Gathering *gathering, const char *model, const
 static uint64_t server_id_of(const Labels *labels, const char *source) {
     if (!names_server(labels))
         return hash_text(HASH_START, source ? source : label_value(labels, "job"));
-    return hash_text(hash_text(HASH_START, pod_of(labels)), label_value(labels, "instance"));
+    const uint64_t pod =
+        hash_text(hash_text(HASH_START, label_value(labels, "namespace")), pod_of(labels));
+    return hash_text(pod, process_of(labels));
 }
 
 // cache_config_info names no model, so it is kept under "" until its server's model is known.
@@ -201,7 +216,8 @@ static void keep_labels(MetricSeries *added, const Labels *labels) {
 
 static bool find_gpu_series(Gathering *gathering, const char *name, const Labels *labels,
                             size_t *number) {
-    if (!*first_label(labels, "UUID", "gpu") && !*first_label(labels, "uuid", "device"))
+    if (!*label_among(labels,
+                      (const char *const[]){"UUID", "gpu", "uuid", "device", "gpu_id", NULL}))
         return FAIL(gathering->error, "%s names no GPU, as after sum() or avg(); query it as it is",
                     name);
     keep_labels(find_or_add(gathering, hash_text(hash_labels(labels, ""), name),
@@ -225,6 +241,22 @@ static bool read_edge(Gathering *gathering, const char *name, const Labels *labe
            FAIL(gathering->error, "more than %d buckets of lengths; check the file", MOST_BUCKETS);
 }
 
+// Only is_streaming splits an engine's output tokens, so other labels were added on their way here.
+// A pod that two jobs scrape on different ports is likely one server too.
+static void doubt_copies(Gathering *gathering, Target *target, const Labels *labels) {
+    const bool is_streaming = text_same_name(label_value(labels, "is_streaming"), "true");
+    const int64_t job = (int64_t)(hash_text(HASH_START, label_value(labels, "job")) | 1);
+    int64_t *first_job =
+        id_map_at(&gathering->jobs_by_pod,
+                  hash_text(hash_text(HASH_START, target->pod), target->traffic->model) | 1);
+    *first_job = *first_job ? *first_job : job;
+    if (target->reply_series[is_streaming]++ || (*target->pod && *first_job != job))
+        notes_add(&gathering->metrics->notes,
+                  "A server has several series of one counter, with different labels, and they are "
+                  "added up. If they "
+                  "are copies, or the labels changed, select one with a label in the query.");
+}
+
 // The same server may be scraped by two jobs, or by two copies of Prometheus, and each of SGLang's
 // tensor-parallel ranks may report the whole server.
 static bool find_server_series(Gathering *gathering, const char *name, const Labels *labels,
@@ -239,10 +271,10 @@ static bool find_server_series(Gathering *gathering, const char *name, const Lab
                   "servers count the same requests.");
     if (!known || only_prefills(labels, source))
         return true;
-    const char *copies =
-        names_server(labels)
-            ? " le tp_rank pp_rank moe_ep_rank prometheus_replica job service endpoint "
-            : " le tp_rank pp_rank moe_ep_rank prometheus_replica ";
+    const char *copies = names_server(labels)
+                             ? " le tp_rank pp_rank moe_ep_rank prometheus_replica job service "
+                               "endpoint prometheus replica container "
+                             : " le tp_rank pp_rank moe_ep_rank prometheus_replica ";
     MetricSeries series = {.kind = known->shape == SHAPE_FACT ? SERIES_FACT : SERIES_COUNTER,
                            .name = known->name,
                            .target = find_target(gathering, labels, engine, source),
@@ -259,6 +291,8 @@ static bool find_server_series(Gathering *gathering, const char *name, const Lab
     MetricSeries *added =
         find_or_add(gathering, is_fact ? hash_text(id, known->name) : id, &series, number);
     keep_labels(is_fact ? added : NULL, labels);
+    if (added && !is_fact && series.counted == REPLY_TOKENS && names_server(labels))
+        doubt_copies(gathering, &gathering->targets[series.target], labels);
     gathering->targets[series.target].traffic->is_summed |= !source && !names_server(labels);
     return true;
 }

@@ -35,6 +35,7 @@ static void gathering_free(Gathering *gathering) {
     free(gathering->steps_seen);
     id_map_free(&gathering->series_by_id);
     id_map_free(&gathering->targets_by_id);
+    id_map_free(&gathering->jobs_by_pod);
     id_map_free(&gathering->series_by_line);
     id_map_free(&gathering->scrapes_by_source);
     notes_free(&gathering->unknown_names);
@@ -265,6 +266,8 @@ static void spread_repeats(const Gathering *gathering, ModelTraffic *traffic) {
 
 static bool fail_without_series(const Gathering *gathering) {
     const Notes *names = &gathering->unknown_names;
+    if (gathering->metrics->notes.count)
+        return FAIL(gathering->error, "no counters remain. %s", gathering->metrics->notes.items[0]);
     if (!names->count)
         return FAIL(gathering->error, "the metrics hold no series; check the query's names and "
                                       "times, and that Prometheus scrapes the servers");

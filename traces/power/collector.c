@@ -4,6 +4,7 @@
 #include "base/memory.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -36,29 +37,23 @@ void collector_learn(Collector *collector, const PowerName *name) {
 }
 
 void collector_learn_text(Collector *collector, const char *text) {
-    collector->has_packages |= column_name_has(text, "package socket die");
+    collector->has_packages |= column_name_has(text, "package socket die gcd");
 }
 
-char *device_labels_scan(char *at, DeviceLabels *labels) {
-    const PowerName *best[ROLE_POWER] = {0};
-    for (at += strspn(at, ", "); *at != '}'; at += strspn(at, ", ")) {
-        char *equals = strstr(at, "=\"");
-        char *end = equals ? equals + 2 : NULL;
-        while (end && *end && *end != '"')
-            end += end[0] == '\\' && end[1] ? 2 : 1;
-        if (!end || !*end)
-            return NULL;
-        *equals = *end = '\0';
-        const PowerName *name = power_name_find(at);
-        const PowerRole role = name ? name->role : power_label_guess(at);
-        if (role < ROLE_POWER &&
-            (!labels->of[role] || (name && (!best[role] || name < best[role])))) {
-            best[role] = name;
-            labels->of[role] = equals + 2;
-        }
-        at = end + 1;
+void device_labels_take(void *device_labels, const char *name, const char *value) {
+    DeviceLabels *labels = device_labels;
+    const PowerName *known = power_name_find(name);
+    const PowerRole role = known ? known->role : power_label_guess(name);
+    if (role < ROLE_POWER &&
+        (!labels->of[role] || (known && (!labels->named[role] || known < labels->named[role])))) {
+        labels->named[role] = known;
+        labels->of[role] = value;
     }
-    return at + 1;
+}
+
+Timestamp timestamp_of_sample(double time_s) {
+    return (Timestamp){(Int128)llround(time_s * 1e3) * (TICKS_PER_S / 1000), .has_date = true,
+                       .has_zone = true};
 }
 
 static const char *label(const DeviceLabels *labels, PowerRole role) {
@@ -82,9 +77,19 @@ static uint64_t join_key(uint64_t hash, const char *text) {
     return hash_text(hash, text) | 1;
 }
 
-// A MIG instance's UUID beside its card's index names a part of that card.
-static DeviceLabels by_card(const DeviceLabels *given) {
+typedef struct {
+    char chars[128];
+} CardName;
+
+// A MIG instance's UUID beside its card's index names a part of that card, as "gpu0/mig1" does.
+static DeviceLabels by_card(const DeviceLabels *given, CardName *card) {
     DeviceLabels labels = *given;
+    const size_t length = power_card_length(label(given, ROLE_INDEX));
+    if (length) {
+        snprintf(card->chars, sizeof card->chars, "%.*s", (int)length, given->of[ROLE_INDEX]);
+        labels.of[ROLE_PARTITION] = given->of[ROLE_INDEX];
+        labels.of[ROLE_INDEX] = card->chars;
+    }
     if (text_starts_with(label(given, ROLE_UUID), "MIG-") && *label(given, ROLE_INDEX)) {
         labels.of[ROLE_PARTITION] = given->of[ROLE_UUID];
         labels.of[ROLE_UUID] = NULL;
@@ -103,6 +108,7 @@ static Channel *find_channel(Collector *collector, const DeviceLabels *labels) {
     if (!*number) {
         Channel *channel = APPEND(collector->channels, collector->count);
         channel->device.name = device_name(labels);
+        channel->is_later_partition = time_bare_number(label(labels, ROLE_PARTITION)) > 0;
         channel->is_named = *label(labels, ROLE_INDEX) || *label(labels, ROLE_UUID);
         if (*label(labels, ROLE_UUID))
             channel->uuid =
@@ -218,7 +224,8 @@ bool collector_add(Collector *collector, const DeviceLabels *labels, const Times
     if (!time && !collector->has_runs && !(collector->interval_s > 0))
         return FAIL(error, "the log has no times; give the time between polls with --interval, "
                            "or in a table name their column with --time-column");
-    const DeviceLabels of_card = by_card(labels);
+    CardName card;
+    const DeviceLabels of_card = by_card(labels, &card);
     Channel *channel = find_channel(collector, &of_card);
     if (collector->count > MOST_POWER_DEVICES)
         return FAIL(error, "more than %d devices; name the right column with --gpu-column",

@@ -12,14 +12,16 @@ enum { SECONDS_PER_DAY = 86400, MOST_POWER_DEVICES = 100000 };
 // Whose a reading is: a text for each role below ROLE_POWER, NULL or "" where the log has none.
 typedef struct {
     const char *of[ROLE_POWER];
-    const char *column; // in a table with a column for each device
+    const char *column;                 // in a table with a column for each device
+    const PowerName *named[ROLE_POWER]; // what device_labels_take has chosen by
 } DeviceLabels;
 
 typedef struct {
     PowerDevice device;
-    char *uuid;    // NULL if the log gives none
-    bool is_named; // by an index or a UUID, and not just by its host
-    size_t card;   // the first channel that differs from it only in its partition or its run
+    char *uuid;              // NULL if the log gives none
+    bool is_named;           // by an index or a UUID, and not just by its host
+    bool is_later_partition; // numbered above 0
+    size_t card; // the first channel that differs from it only in its partition or its run
     // In a log without times, for power and for the counter: the last poll that it has, and if it
     // is a card's first channel, the last of the card's and the scrape that this came in.
     int64_t poll[2], card_poll[2], card_scrape[2];
@@ -54,8 +56,10 @@ void collector_free(Collector *collector);
 void collector_learn(Collector *collector, const PowerName *name);
 // The same for any name of a reading, or a word in place of one.
 void collector_learn_text(Collector *collector, const char *text);
-// Reads Prometheus' gpu="0",UUID="GPU-1a2b"} in place. Gives what follows the brace, or NULL.
-char *device_labels_scan(char *at, DeviceLabels *labels);
+// A LabelTaker that keeps the best of a series' labels for each role, without copying it.
+void device_labels_take(void *device_labels, const char *name, const char *value);
+// To the millisecond, as Prometheus keeps it.
+Timestamp timestamp_of_sample(double time_s);
 // The unit of the log's times, as time_unit_find gives it, with a note if it is assumed.
 bool collector_time_unit(Collector *collector, const char *name, const char *stated,
                          const char *first, Ticks *unit, Error *error);

@@ -60,6 +60,22 @@ static int64_t drop_spikes(PowerDevice *device, bool is_gpu, double *highest_w) 
     return count;
 }
 
+// A card that is running never draws nothing, so a brief 0 is a failed reading.
+static int64_t drop_zeros(PowerDevice *device) {
+    PowerReading *readings = device->readings;
+    int64_t count = 0;
+    for (size_t first = 0, end = 0; first < device->count; first = end + 1) {
+        for (end = first; end < device->count && readings[end].watts == 0;)
+            end++;
+        const bool is_amid_readings = first && readings[first - 1].watts > 0 &&
+                                      end < device->count && readings[end].watts > 0;
+        for (size_t i = first; is_amid_readings && end - first <= BRIEF_READINGS && i < end;
+             i++, count++)
+            readings[i].watts = readings[i].peak_w = NAN;
+    }
+    return count;
+}
+
 // The readings that have a counter.
 typedef struct {
     PowerReading **at;
@@ -169,6 +185,7 @@ void collector_drop_faults(Collector *collector) {
     double highest_w = 0;
     for (size_t i = 0; i < collector->count; i++) {
         PowerDevice *device = &collector->channels[i].device;
+        collector->blanks += collector->log->is_of_gpus ? drop_zeros(device) : 0;
         spikes += drop_spikes(device, collector->log->is_of_gpus, &highest_w);
         misreadings += drop_misreadings(device);
     }

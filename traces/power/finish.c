@@ -40,18 +40,18 @@ static void order_readings(Collector *collector, PowerDevice *device) {
 
 static bool has_reading(const PowerDevice *device) {
     for (size_t i = 0; i < device->count; i++)
-        if (!isnan(device->readings[i].watts) || !isnan(device->readings[i].counter_j))
+        if (!isnan(device->readings[i].watts) || device->readings[i].counter_j > 0)
             return true;
     return false;
 }
 
 // A device without readings is not taken for zero, unless the log shows that it has none to give.
 static void drop_silent(Collector *collector) {
-    if (!collector->has_packages && !collector->has_columns)
-        return;
     for (size_t i = 0; i < collector->count; i++) {
         PowerDevice *device = &collector->channels[i].device;
-        if (!device->count || has_reading(device))
+        const bool may_be_silent = collector->has_packages || collector->has_columns ||
+                                   collector->channels[i].is_later_partition;
+        if (!may_be_silent || !device->count || has_reading(device))
             continue;
         notes_add(&collector->log->notes, "%s: '%.60s' has no readings, and is left out%s",
                   collector->path, device->name,

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <string.h>
 #include <strings.h>
@@ -61,6 +62,7 @@ static const PowerName names[] = {
     {"power.draw", ROLE_POWER, "W", "nvidia-smi", false},
     {"power.draw.average", ROLE_POWER, "W", "nvidia-smi", true},
     {"power.draw.instant", ROLE_POWER, "W", "nvidia-smi", false},
+    {"nvidia_smi_power_draw_watts", ROLE_POWER, "W", "nvidia-smi", false},
     {"pwr", ROLE_POWER, "W", "nvidia-smi", false},
     {"DCGM_FI_DEV_POWER_USAGE", ROLE_POWER, "W", "DCGM", false},
     {"DCGM_FI_DEV_POWER_USAGE_INSTANT", ROLE_POWER, "W", "DCGM", false},
@@ -181,12 +183,17 @@ bool power_name_is_other_part(const char *name) {
            !power_name_is_gpu(name);
 }
 
+// The energy of one step is no running total.
+#define STEP_WORDS "delta diff interval step increment incremental"
+
 bool power_name_is_energy(const char *name) {
     return column_name_has(stem_of(name).chars, "energy") && !power_name_is_limit(name) &&
-           !column_name_has(stem_of(name).chars, "per rate price cost source efficiency");
+           !column_name_has(stem_of(name).chars,
+                            "per rate price cost source efficiency " STEP_WORDS);
 }
 
-#define DEVICE_WORDS "gpu device dev card accelerator adapter die gcd outlet minor bdf pci "
+#define DEVICE_WORDS                                                                               \
+    "gpu device dev card accelerator adapter die gcd outlet minor bdf pci rank npu xpu hpu "
 #define HOST_WORDS "host hostname node nodename server machine "
 #define ID_WORDS "id idx index no nr num number serial bus uuid amd nvidia cuda physical local "
 
@@ -195,15 +202,56 @@ PowerRole power_label_guess(const char *name) {
         !strpbrk(name, "0123456789") && !column_name_is(name, "num_gpu"))
         return ROLE_INDEX;
     if (column_name_has(name, HOST_WORDS) &&
-        column_name_has_only(name, HOST_WORDS ID_WORDS "name") && !strpbrk(name, "0123456789"))
+        column_name_has_only(name, HOST_WORDS ID_WORDS "name kubernetes") &&
+        !strpbrk(name, "0123456789"))
         return ROLE_HOST;
     const bool is_time =
-        column_name_has(name, "timestamp ts time datetime unixtime walltime elapsed") ||
+        column_name_has(name,
+                        "timestamp ts time datetime unixtime walltime elapsed uptime monotonic") ||
         text_mentions(name, "timestamp") ||
-        (column_name_has(name, "t epoch unix") && column_name_time_unit(name));
+        (column_name_has(name, "t epoch unix offset") && column_name_time_unit(name)) ||
+        (strlen(name) > 2 && time_unit_named(name) && time_unit_named(name) <= TICKS_PER_S);
     const bool is_length =
         column_name_has(name, "delta diff interval step per gpu cpu busy zone response");
     return is_time && !is_length ? ROLE_TIME : ROLE_NONE;
+}
+
+size_t power_card_length(const char *name) {
+    bool has_number = false;
+    for (const char *at = name; *at; has_number |= is_digit(*at++)) {
+        const bool starts_word = at > name && !isalpha((unsigned char)at[-1]);
+        const bool is_profile = is_digit(*at) && at[1] == 'g' && at[2] == '.' && is_digit(at[3]);
+        const bool is_instance = strncasecmp(at, "mig", 3) == 0 || text_starts_with(at, "GPU_I") ||
+                                 (strncasecmp(at, "gi", 2) == 0 && !isalpha((unsigned char)at[2]));
+        if (has_number && starts_word && (is_profile || is_instance)) {
+            while (strchr(" -_/:([", at[-1]))
+                at--;
+            return (size_t)(at - name);
+        }
+    }
+    return 0;
+}
+
+bool power_names_are_variants(const char *a, const char *b) {
+#define SAMPLING_WORDS "average avg mean current cur instant instantaneous inst now "
+    return (column_name_has(a, SAMPLING_WORDS) || column_name_has(b, SAMPLING_WORDS)) &&
+           column_name_hash_without(a, SAMPLING_WORDS) ==
+               column_name_hash_without(b, SAMPLING_WORDS);
+}
+
+bool power_names_differ_in_digits(const char *a, const char *b) {
+    for (;; a++, b++) {
+        a += strspn(a, "0123456789");
+        b += strspn(b, "0123456789");
+        if (*a != *b || !*a || *a == '{') // Grafana's labels follow
+            return *a == *b;
+    }
+}
+
+bool power_name_is_share(const char *name) {
+    return column_name_has(stem_of(name).chars, "memory mem hbm vram process") ||
+           text_mentions(name, "pcie slot") ||
+           (power_name_is_gpu(name) && column_name_has(stem_of(name).chars, "chip core"));
 }
 
 bool power_text_is_blank(const char *text) {
@@ -218,7 +266,7 @@ PowerRole power_name_guess(const char *name) {
     if (power_name_is_limit(name))
         return ROLE_NONE;
     if (*power_name_unit(stem.chars, ROLE_COUNTER))
-        return ROLE_COUNTER;
+        return column_name_has(stem.chars, STEP_WORDS) ? ROLE_NONE : ROLE_COUNTER;
     const bool has_other_unit = *column_name_unit(stem.chars).chars;
     return *stated_unit(stem.chars, ROLE_POWER) || text_mentions(stem.chars, "watt") ||
                    (text_mentions(stem.chars, "power") && !has_other_unit)
@@ -228,7 +276,8 @@ PowerRole power_name_guess(const char *name) {
 
 PowerRole power_series_guess(const char *name) {
     const bool may_be = text_mentions(name, "power") || text_mentions(name, "energy");
-    return may_be && power_name_is_gpu(name) ? power_name_guess(name) : ROLE_NONE;
+    const bool is_whole_card = !power_name_is_share(name) && !column_name_has(name, "module");
+    return may_be && is_whole_card && power_name_is_gpu(name) ? power_name_guess(name) : ROLE_NONE;
 }
 
 bool power_name_is_total(const char *name) {
@@ -255,7 +304,7 @@ bool power_value(double number, const char *unit, PowerRole role, double *value,
                     is_power ? "power" : "energy", is_power ? "power" : "energy");
     if (size == 0)
         return FAIL(error, "the counter has no unit; end its name in one, as in energy_mJ");
-    if (number < 0 && number != -1)
+    if (number < 0 && number != -1 && number != -99 && number != -999 && number != -9999)
         return FAIL(error, "%g is below zero; write N/A for a missing reading", number);
     *value = number * size;
     if (number < 0 || (is_power && *value > MOST_GPU_W && is_all_ones(number)) ||

@@ -44,6 +44,14 @@ bool power_name_is_energy(const char *name);
 // Whether the name says that it is a GPU's, or that it is some other part's.
 bool power_name_is_gpu(const char *name);
 bool power_name_is_other_part(const char *name);
+// Where a name goes on from its card to a MIG instance, as "GPU 0 MIG 3" and "gpu0 1g.10gb" do; 0
+// if it does not.
+size_t power_card_length(const char *name);
+// One device's readings, as power_w and avg_power_w are; or two devices', as n1_w and n2_w are.
+bool power_names_are_variants(const char *a, const char *b);
+bool power_names_differ_in_digits(const char *a, const char *b);
+// What a card's memory or one process draws, which the card's own reading includes.
+bool power_name_is_share(const char *name);
 // What loggers write where they have no reading: N/A, Unknown Error, -1.
 bool power_text_is_blank(const char *text);
 // The unit that a name ends in or stands for; "" if there is none.

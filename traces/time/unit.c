@@ -2,8 +2,10 @@
 
 #include "base/input/column_name.h"
 #include "base/input/value.h"
+#include "base/text.h"
 
 #include <math.h>
+#include <string.h>
 
 double time_bare_number(const char *text) {
     for (DecimalMark mark = DECIMAL_POINT; mark <= DECIMAL_COMMA; mark++) {
@@ -51,8 +53,9 @@ bool time_is_like_compact_date(double number) {
 }
 
 static Ticks unit_given(const char *name, const char *stated) {
-    const Ticks unit = time_unit_named(stated);
-    return unit ? unit : column_name_time_unit(name);
+    const Ticks unit = time_unit_named(*stated || strlen(name) < 2 ? stated : name);
+    const bool is_minutes = column_name_has(name, "time elapsed") && text_ends_with(name, "_min");
+    return unit ? unit : is_minutes ? 60 * TICKS_PER_S : column_name_time_unit(name);
 }
 
 bool time_unit_find(const char *name, const char *stated, const char *first, Ticks *unit,

@@ -1,17 +1,23 @@
 // A column names the device if it goes through the same few values at every poll, and never has
-// another. Without it, the devices' readings would be averaged where they should be added.
+// another; or if it changes just where the times begin again. Without it, the devices' readings
+// would be averaged where they should be added.
 #include "base/memory.h"
 #include "traces/power/read/table_columns.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { MOST_CANDIDATES = 32, MOST_ROWS_IN_A_POLL = 4096 };
+enum { MOST_CANDIDATES = 32, MOST_ROWS_IN_A_POLL = 4096, MOST_SLOW_ROWS = 16 };
+
+// Assumed. A script that asks for each device in turn takes longer than one call for all.
+#define SAME_TIME_S 0.025
+#define SLOWEST_QUERY_S 0.25
 
 typedef struct {
     int column;
     IdMap values; // those of the first poll
-    bool is_out;
+    uint64_t last;
+    bool breaks_polls, breaks_blocks;
 } ColumnCandidate;
 
 static bool may_name_devices(const CsvReader *table, const TableColumns *columns, int column) {
@@ -23,49 +29,91 @@ static bool may_name_devices(const CsvReader *table, const TableColumns *columns
            !power_name_find(name) && power_label_guess(name) != ROLE_TIME &&
            !column_name_has(name,
                             "energy util utilization usage load temp temperature mem memory clock "
-                            "mhz fan ms us sample seq metric field pid process profile");
+                            "mhz fan ms us sample seq metric field pid process profile step iter "
+                            "iteration phase");
 }
 
-// `poll_rows` is 0 while the first poll lasts.
-static void try_row(ColumnCandidate *candidate, const char *cell, size_t poll_rows) {
-    const uint64_t id = hash_bytes(HASH_START, cell, strlen(cell)) | 1;
-    const bool is_known = id_map_find(&candidate->values, id);
-    candidate->is_out |= poll_rows ? !is_known : is_known;
-    if (!poll_rows)
-        id_map_at(&candidate->values, id);
+// The rows so far, and their times.
+typedef struct {
+    size_t row, poll_rows; // the latter is 0 while the first poll lasts
+    size_t falls;
+    Timestamp first, last;
+    double step_s, poll_step_s; // the last, and the mean within the first poll
+} Polls;
+
+static double seconds_between(Timestamp from, Timestamp to) {
+    return timestamp_to_s((Timestamp){.ticks = to.ticks - from.ticks});
 }
 
-// The rows of a poll share a time, or come within milliseconds of one another.
-static bool is_same_poll(CsvReader *table, int column, Ticks unit, Timestamp *last, size_t row) {
-    const double longest_step_s = 0.025;
-    const Timestamp before = *last;
+static bool next_row(CsvReader *twin, const TableColumns *columns, Ticks unit, Polls *polls) {
+    const Timestamp before = polls->last;
     Error unused;
-    return csv_time(table, column, unit, last, &unused) &&
-           (!row || fabs(timestamp_to_s((Timestamp){.ticks = last->ticks - before.ticks})) <
-                        longest_step_s);
+    if (csv_next(twin, &unused) != READ_OK ||
+        !csv_time(twin, columns->of[ROLE_TIME], unit, &polls->last, &unused))
+        return false;
+    polls->first = polls->row ? polls->first : polls->last;
+    polls->step_s = polls->row ? seconds_between(before, polls->last) : 0;
+    polls->falls += polls->step_s < -SAME_TIME_S;
+    return true;
+}
+
+// The rows of a poll share a time, or come much sooner after one another than the next poll does.
+static void find_first_poll(Polls *polls) {
+    if (polls->poll_rows || !polls->row)
+        return;
+    const double longest_s =
+        polls->row == 1 ? SLOWEST_QUERY_S : fmax(SAME_TIME_S, 4 * polls->poll_step_s);
+    if (fabs(polls->step_s) >= longest_s || polls->row > MOST_ROWS_IN_A_POLL)
+        polls->poll_rows = polls->row;
+    else
+        polls->poll_step_s = seconds_between(polls->first, polls->last) / (double)polls->row;
+}
+
+static void try_row(ColumnCandidate *candidate, const char *cell, const Polls *polls) {
+    const uint64_t id = hash_text(HASH_START, cell) | 1;
+    const bool is_known = id_map_find(&candidate->values, id);
+    candidate->breaks_polls |= polls->poll_rows == 1 || (polls->poll_rows ? !is_known : is_known);
+    candidate->breaks_blocks |=
+        polls->row && (id != candidate->last) != (polls->step_s < -SAME_TIME_S);
+    candidate->last = id;
+    if (!polls->poll_rows)
+        id_map_at(&candidate->values, id);
 }
 
 int table_find_device_column(CsvReader *twin, const TableColumns *columns, Ticks time_unit) {
     ColumnCandidate candidates[MOST_CANDIDATES] = {0};
-    size_t count = 0, row = 0, poll_rows = 0;
+    size_t count = 0;
     for (int i = 0; i < csv_column_count(twin) && count < MOST_CANDIDATES; i++)
         if (may_name_devices(twin, columns, i))
             candidates[count++].column = i;
-    Error unused;
-    Timestamp time = {0};
-    for (bool any = count; any && csv_next(twin, &unused) == READ_OK; row++) {
-        if (!poll_rows && !is_same_poll(twin, columns->of[ROLE_TIME], time_unit, &time, row))
-            poll_rows = GREATER(row, 1);
+    Polls polls = {0};
+    for (bool any = count; any && next_row(twin, columns, time_unit, &polls); polls.row++) {
+        find_first_poll(&polls);
         any = false;
         for (ColumnCandidate *each = candidates; each < candidates + count; each++) {
-            try_row(each, csv_cell(twin, each->column), poll_rows);
-            each->is_out |= poll_rows == 1 || (!poll_rows && row > MOST_ROWS_IN_A_POLL);
-            any |= !each->is_out;
+            try_row(each, csv_cell(twin, each->column), &polls);
+            any |= !each->breaks_polls || !each->breaks_blocks;
         }
     }
+    const bool has_polls = polls.poll_rows && polls.row >= 2 * polls.poll_rows &&
+                           (polls.poll_step_s < SAME_TIME_S || polls.poll_rows <= MOST_SLOW_ROWS);
+    const bool has_blocks = polls.falls && 3 * polls.falls < polls.row;
     int found = NO_COLUMN;
     for (size_t i = count; i-- > 0; id_map_free(&candidates[i].values))
-        if (!candidates[i].is_out && poll_rows && row >= 2 * poll_rows)
+        if ((has_polls && !candidates[i].breaks_polls) ||
+            (has_blocks && !candidates[i].breaks_blocks))
             found = candidates[i].column;
     return found;
+}
+
+bool table_numbers_its_rows(CsvReader *twin, const TableColumns *columns, Ticks time_unit) {
+    const double longest_poll_s = 2;
+    Polls polls = {0};
+    for (double last = 0; next_row(twin, columns, time_unit, &polls); polls.row++) {
+        const double number = time_bare_number(csv_cell(twin, columns->of[ROLE_INDEX]));
+        if (polls.row && number != last + 1)
+            return false;
+        last = number;
+    }
+    return seconds_between(polls.first, polls.last) > longest_poll_s;
 }

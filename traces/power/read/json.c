@@ -14,9 +14,9 @@
 
 typedef struct Record {
     Text value[ROLE_NONE], key[ROLE_NONE];
-    int rank[ROLE_NONE];   // of the key; lower is better
-    Text rival[ROLE_NONE]; // a second key that is as good as the first
-    Text series_name, series;
+    int rank[ROLE_NONE];                    // of the key; lower is better
+    Text rival[ROLE_NONE];                  // a second key that is as good as the first
+    Text series_name, series, series_times; // the last only in VictoriaMetrics' export
     const struct Record *outer;
     struct Record *devices; // those under keys of their own, kept until this one's time is known
     size_t device_count;
@@ -31,6 +31,7 @@ typedef struct {
 } JsonReader;
 
 static void read_records(JsonReader *reader, const Record *outer);
+static void read_members(JsonReader *reader, Record *record, const char *parent);
 
 // NOLINTNEXTLINE(misc-no-recursion): the scanner bounds the depth
 static void record_free(Record *record) {
@@ -44,6 +45,7 @@ static void record_free(Record *record) {
     }
     text_free(&record->series_name);
     text_free(&record->series);
+    text_free(&record->series_times);
 }
 
 static PowerRole role_of(const JsonReader *reader, const char *key, const PowerName *known) {
@@ -66,7 +68,8 @@ static int rank_of(const char *key, const PowerName *known, PowerRole role, cons
         return blank + GUESSED + (role == ROLE_TIME && !time_is_plain(value));
     return blank + GUESSED +
            (role == ROLE_COUNTER && !*power_name_unit(key, role) ? WITHOUT_UNIT : 0) +
-           (power_name_is_gpu(key)          ? 0
+           (power_name_is_share(key)        ? 3
+            : power_name_is_gpu(key)        ? 0
             : power_name_is_other_part(key) ? 2
                                             : 1);
 }
@@ -85,7 +88,7 @@ static PowerRole offer(JsonReader *reader, Record *record, const char *key, cons
     const int rank = rank_of(key, known, role, value);
     if (record->key[role].length && rank >= record->rank[role]) {
         if (rank == record->rank[role] && !record->rival[role].length &&
-            !power_text_is_blank(value))
+            !power_text_is_blank(value) && !power_names_are_variants(key, record->key[role].chars))
             set_text(&record->rival[role], key);
         return ROLE_NONE;
     }
@@ -102,6 +105,50 @@ static bool names_device(const char *key) {
     return text_starts_with(key, "GPU-") ||
            (digits && digits <= 3 && !key[word + digits] &&
             column_name_has_only(key, "gpu card device dev nvidia cuda accelerator"));
+}
+
+// Gives the record itself if it has too many.
+static Record *add_device(JsonReader *reader, Record *record, const char *name) {
+    if (record->device_count == MOST_POWER_DEVICES)
+        return record;
+    Record *device = APPEND(record->devices, record->device_count);
+    device->outer = record;
+    if (name)
+        offer(reader, device, "device", name);
+    return device;
+}
+
+static bool is_reading(const JsonReader *reader, const char *key) {
+    const PowerRole role = role_of(reader, key, power_name_find(key));
+    return role == ROLE_POWER || role == ROLE_COUNTER;
+}
+
+// The items of "gpus": [{...}, {...}] and of "power_w": [450, 150] are devices, known by their
+// places unless they say better.
+// NOLINTNEXTLINE(misc-no-recursion)
+static void read_list(JsonReader *reader, Record *record) {
+    JsonScanner *scanner = &reader->scanner;
+    char *key = memory_copy_text(text_chars(&scanner->key));
+    const bool lists_devices = column_name_has(key, "gpus devices cards accelerators");
+    json_scan_enter(scanner, '[');
+    for (size_t place = 0; json_scan_item(scanner); place++) {
+        char *device = text_format("%zu", place);
+        const char next = json_scan_peek(scanner);
+        if (next == '{' && lists_devices) {
+            Record *item = add_device(reader, record, NULL);
+            read_members(reader, item, "");
+            if (!item->key[ROLE_INDEX].length && !item->key[ROLE_UUID].length)
+                offer(reader, item, "device", device);
+        } else if (!strchr("{[", next) && is_reading(reader, key)) {
+            text_clear(&reader->value);
+            json_scan_value(scanner, &reader->value);
+            offer(reader, add_device(reader, record, device), key, text_chars(&reader->value));
+        } else {
+            read_records(reader, record);
+        }
+        free(device);
+    }
+    free(key);
 }
 
 // An instant query has one pair of a time and a value, and a range query a list of them.
@@ -125,6 +172,8 @@ static void read_scalar(JsonReader *reader, Record *record, const char *parent,
         text_add(&record->value[*measured], " %s", value);
     else if (text_equal(parent, "telemetry_data") && text_equal(key, "energy_consumption"))
         offer(reader, record, "telemetry_data.energy_consumption", value);
+    else if (names_device(key) && is_reading(reader, parent)) // "power_w": {"0": 450, "1": 150}
+        offer(reader, add_device(reader, record, key), parent, value);
     else
         offer(reader, record, key, value);
 }
@@ -140,18 +189,17 @@ static void read_members(JsonReader *reader, Record *record, const char *parent)
         const char *key = text_chars(&scanner->key);
         if (next == '{' && !power_name_is_limit(key)) {
             char *name = memory_copy_text(key);
-            const bool is_device = names_device(name) && record->device_count < MOST_POWER_DEVICES;
-            Record *inner = is_device ? APPEND(record->devices, record->device_count) : record;
-            if (is_device)
-                offer(reader, inner, "device", name);
-            read_members(reader, inner, name);
+            read_members(reader, names_device(name) ? add_device(reader, record, name) : record,
+                         name);
             free(name);
         } else if (next == '{') {
             json_scan_value(scanner, NULL);
         } else if (next == '[' && holds_series(record, key)) {
             json_scan_value(scanner, &record->series);
+        } else if (next == '[' && text_equal(key, "timestamps")) {
+            json_scan_value(scanner, &record->series_times);
         } else if (next == '[') {
-            read_records(reader, record);
+            read_list(reader, record);
         } else {
             read_scalar(reader, record, parent, &measured);
         }
@@ -197,12 +245,13 @@ static bool add_series(JsonReader *reader, Record *record, const DeviceLabels *l
         return true;
     collector_learn(collector, known);
     const char *unit = power_name_unit(name, role);
-    char *rest = NULL;
-    for (const char *stamp = strtok_r(record->series.chars, ", ", &rest); stamp;
-         stamp = strtok_r(NULL, ", ", &rest)) {
-        const char *value = strtok_r(NULL, ", ", &rest);
+    const bool has_pairs = !record->series_times.length;
+    char *values = record->series.chars, *own_times = record->series_times.chars;
+    char **times = has_pairs ? &values : &own_times;
+    for (const char *stamp = NULL; (stamp = strtok_r(*times, ", ", times));) {
+        const char *value = strtok_r(values, ", ", &values);
         Timestamp time;
-        if (!read_time(reader, "time_s", stamp, &time, error) ||
+        if (!read_time(reader, has_pairs ? "time_s" : "time_ms", stamp, &time, error) ||
             !collector_add_text(collector, labels, &time, role, value ? value : "", unit, error))
             return false;
     }
@@ -240,10 +289,18 @@ static bool add_reading(JsonReader *reader, const Record *record, const DeviceLa
 // NOLINTNEXTLINE(misc-no-recursion)
 static bool add_record(JsonReader *reader, Record *record, Error *error) {
     Collector *collector = reader->collector;
+    bool has_parts = false;
     for (Record *each = record->devices; each != record->devices + record->device_count; each++) {
         each->outer = record;
         if (!add_record(reader, each, error))
             return false;
+        has_parts |= each->key[ROLE_POWER].length || each->key[ROLE_COUNTER].length;
+    }
+    const Text *own = &record->key[record->key[ROLE_POWER].length ? ROLE_POWER : ROLE_COUNTER];
+    if (has_parts && own->length) {
+        notes_add(&collector->log->notes, "%s: '%.60s' is not added to the devices beside it",
+                  collector->path, own->chars);
+        return true;
     }
     DeviceLabels labels = {0};
     for (PowerRole role = ROLE_UUID; role < ROLE_POWER; role++)

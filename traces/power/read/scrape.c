@@ -1,9 +1,11 @@
 // Prometheus' text format, where the time in milliseconds is optional:
 //
 //     DCGM_FI_DEV_POWER_USAGE{gpu="0",UUID="GPU-1a2b",Hostname="a"} 63.1 1762551797419
+#include "traces/metrics/scrape_text.h"
 #include "traces/power/read/formats.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,8 +17,7 @@ typedef struct {
 } Choice;
 
 bool power_is_scrape_line(const char *line) {
-    const size_t name =
-        strspn(line, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_0123456789:");
+    const size_t name = scrape_name_length(line);
     const size_t length = strcspn(line, "\r\n");
     const char *brace = memchr(line, '}', length);
     return text_starts_with(line, "# HELP ") || text_starts_with(line, "# TYPE ") ||
@@ -41,14 +42,14 @@ static void offer_metric(Choice choices[static 2], char *line) {
 }
 
 static bool read_sample(Collector *collector, const Choice *choice, PowerRole role, char *at,
-                        Error *error) {
+                        double marked_s, Error *error) {
     collector_learn(collector, choice->known);
     DeviceLabels labels = {0};
     char series[24], *rest = NULL;
     const char *labels_end = strrchr(at, '}');
     snprintf(series, sizeof series, "%" PRIx64,
              hash_bytes(HASH_START, at, labels_end ? (size_t)(labels_end - at) : 0));
-    at = *at == '{' ? device_labels_scan(at + 1, &labels) : at;
+    at = *at == '{' ? scrape_labels_scan(at + 1, device_labels_take, &labels) : at;
     // Whatever else tells a card's series apart, an instance or a pod, each shows all its power.
     labels.of[ROLE_PARTITION] = labels.of[ROLE_INDEX] || labels.of[ROLE_UUID] ? series : NULL;
     const char *value = at ? strtok_r(at, " \t", &rest) : NULL;
@@ -58,10 +59,10 @@ static bool read_sample(Collector *collector, const Choice *choice, PowerRole ro
     // OpenMetrics has seconds, where Prometheus' own format has milliseconds.
     const double number = stamp ? time_bare_number(stamp) : 0;
     const Ticks unit = time_is_like_epoch(number) ? time_unit_by_size(number) : TICKS_PER_S / 1000;
-    Timestamp time;
+    Timestamp time = timestamp_of_sample(isnan(marked_s) ? 0 : marked_s);
     return (!stamp || value_time(stamp, &collector->spelling, unit, &time, error) == SCAN_OK) &&
-           collector_add_text(collector, &labels, stamp ? &time : NULL, role, value,
-                              power_name_unit(choice->name, role), error);
+           collector_add_text(collector, &labels, stamp || !isnan(marked_s) ? &time : NULL, role,
+                              value, power_name_unit(choice->name, role), error);
 }
 
 // Gives what follows the metric's name, or NULL if the text does not begin with it.
@@ -72,8 +73,9 @@ static char *after_name(char *text, const Choice *choice) {
                : NULL;
 }
 
+// `marked_s` is the time that the last line between scrapes gave, which --interval overrules.
 static bool read_line(Collector *collector, const Choice choices[static 2], char *line,
-                      Error *error) {
+                      double *marked_s, Error *error) {
     static const char type[] = "# TYPE ";
     for (PowerRole role = ROLE_POWER; role <= ROLE_COUNTER; role++) {
         const Choice *choice = &choices[role == ROLE_COUNTER];
@@ -81,8 +83,13 @@ static bool read_line(Collector *collector, const Choice choices[static 2], char
             text_starts_with(line, type) && after_name(line + strlen(type), choice);
         char *rest = after_name(line, choice);
         if (rest)
-            return read_sample(collector, choice, role, rest, error);
+            return read_sample(collector, choice, role, rest, *marked_s, error);
     }
+    const size_t name = scrape_name_length(line);
+    const bool is_sample = !is_digit(*line) && (line[name] == '{' || memchr(line, '_', name) ||
+                                                (name && time_bare_number(line + name) >= 0));
+    if (!is_sample && !(collector->interval_s > 0))
+        scrape_marker_scan(line, marked_s);
     return true;
 }
 
@@ -98,8 +105,9 @@ bool power_read_scrape(Collector *collector, Input *input, Error *error) {
         return false;
     collector->log->format = "Prometheus";
     collector_learn_text(collector, choices[0].name);
+    double marked_s = NAN;
     for (input_rewind(input); (status = input_line(input, &line, error)) == READ_OK;)
-        if (!read_line(collector, choices, text_trim(line.chars), error))
+        if (!read_line(collector, choices, text_trim(line.chars), &marked_s, error))
             return FAIL_AT(error, "%s:%" PRId64, collector->path, input_line_number(input));
     return status == READ_END;
 }

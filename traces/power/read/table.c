@@ -56,7 +56,7 @@ static bool read_best(PowerTable *reader, PowerRole role, const ValueColumn **fo
             continue;
         if (!read_value(reader, each, &own, error))
             return false;
-        if (own > 0 && *value > 0) {
+        if (own > 0 && *value > 0 && !power_names_are_variants((*found)->name, each->name)) {
             error_set(error,
                       "each row is one GPU's, but '%.60s' and '%.60s' could both hold its "
                       "readings; choose with %s",
@@ -64,7 +64,7 @@ static bool read_best(PowerTable *reader, PowerRole role, const ValueColumn **fo
                       role == ROLE_POWER ? "--power-column" : "--energy-column");
             return csv_fail_at(reader->table, NO_COLUMN, error);
         }
-        if (isnan(*value) || own > 0) {
+        if (isnan(*value) || (own > 0 && *value == 0)) {
             *found = each;
             *value = own;
         }
@@ -128,11 +128,13 @@ static void look_for_devices(PowerTable *reader) {
         collector->options->gpu_column)
         return;
     Error unused;
-    CsvReader *twin = of[ROLE_INDEX] == NO_COLUMN && of[ROLE_HOST] == NO_COLUMN
-                          ? open_table(collector, reader->input, &unused)
-                          : NULL;
-    if (twin && (of[ROLE_INDEX] = table_find_device_column(twin, &reader->columns,
-                                                           reader->time_unit)) != NO_COLUMN)
+    CsvReader *twin = open_table(collector, reader->input, &unused);
+    if (twin && of[ROLE_INDEX] != NO_COLUMN &&
+        table_numbers_its_rows(twin, &reader->columns, reader->time_unit))
+        of[ROLE_INDEX] = NO_COLUMN;
+    else if (twin && of[ROLE_INDEX] == NO_COLUMN && of[ROLE_HOST] == NO_COLUMN &&
+             (of[ROLE_INDEX] =
+                  table_find_device_column(twin, &reader->columns, reader->time_unit)) != NO_COLUMN)
         notes_add(&collector->log->notes,
                   "%s: '%.60s' tells apart the rows of each poll, and is read as naming devices; "
                   "--gpu-column says otherwise",

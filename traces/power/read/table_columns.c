@@ -1,8 +1,8 @@
 #include "traces/power/read/table_columns.h"
 
 #include "base/memory.h"
+#include "traces/metrics/scrape_text.h"
 
-#include <ctype.h>
 #include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
@@ -55,13 +55,22 @@ static bool take_named(const Finder *finder, PowerRole role, const char *wanted,
     return !wanted || FAIL(error, "there is no column '%.60s'", wanted);
 }
 
+// "GPU (%)" is a load, and a training run's "epoch" is no time.
+static bool belies_name(const Finder *finder, int column, const PowerName *name) {
+    if (name->role == ROLE_INDEX)
+        return strchr(csv_column_name(finder->table, column), '%') ||
+               strchr(csv_cell(finder->table, column), '%');
+    return text_equal(name->name, "epoch") && !time_is_plain(csv_cell(finder->table, column)) &&
+           !(time_bare_number(csv_cell(finder->table, column)) >= EARLIEST_EPOCH_S);
+}
+
 // A column that is missing from the first row gives way to one that is not.
 static int best_known(const Finder *finder, PowerRole role) {
     const PowerName *best = NULL;
     int column = NO_COLUMN;
     for (int i = 0; i < finder->width; i++) {
         const PowerName *name = power_name_find(csv_column_name(finder->table, i));
-        if (!name || name->role != role)
+        if (!name || name->role != role || belies_name(finder, i, name))
             continue;
         const bool is_missing = value_is_missing(csv_cell(finder->table, i));
         const bool best_is_missing = value_is_missing(csv_cell(finder->table, column));
@@ -93,6 +102,8 @@ static int time_score(const Finder *finder, int column) {
         return 0;
     if (power_label_guess(name) == ROLE_TIME)
         return time_is_like_epoch(number) ? 3 : 2;
+    if (column_name_is(name, "epoch"))
+        return 1;
     return time_is_like_epoch(number) && power_name_guess(name) == ROLE_NONE &&
            !column_name_has(
                name, "energy counter mem memory vram bytes used free total clock hz id serial");
@@ -109,9 +120,15 @@ static void guess_labels(const Finder *finder) {
         if (of[ROLE_UUID] == NO_COLUMN &&
             (text_starts_with(cell, "GPU-") || text_starts_with(cell, "MIG-")))
             of[ROLE_UUID] = i;
+        if (text_starts_with(cell, "GPU-") &&
+            text_starts_with(csv_cell(finder->table, of[ROLE_UUID]), "MIG-")) {
+            of[ROLE_PARTITION] = of[ROLE_UUID];
+            of[ROLE_UUID] = i;
+        }
         // A column of readings may be named after its device, as "GPU" is.
-        const bool is_reading =
-            strchr(cell, ' ') || (strchr(cell, '.') && !isnan(time_bare_number(cell)));
+        const bool is_reading = strpbrk(cell, " %") ||
+                                strchr(csv_column_name(finder->table, i), '%') ||
+                                (strchr(cell, '.') && !isnan(time_bare_number(cell)));
         if ((role == ROLE_INDEX || role == ROLE_HOST) && of[role] == NO_COLUMN &&
             !(is_digit(*cell) && is_reading))
             of[role] = i;
@@ -131,34 +148,19 @@ static bool find_labels(const Finder *finder, Error *error) {
         of[ROLE_DATE] = NO_COLUMN;
     }
     guess_labels(finder);
+    collector_learn_text(finder->collector, csv_column_name(finder->table, of[ROLE_INDEX]));
     const PowerLogOptions *options = finder->collector->options;
     return take_named(finder, ROLE_TIME, options->time_column, error) &&
            take_named(finder, ROLE_INDEX, options->gpu_column, error);
-}
-
-// Where a name goes on from its card to a MIG instance, as "GPU 0 MIG 3" and "gpu0 1g.10gb" do.
-static size_t card_length(const char *name) {
-    bool has_number = false;
-    for (const char *at = name; *at; has_number |= is_digit(*at++)) {
-        const bool starts_word = at > name && !isalpha((unsigned char)at[-1]);
-        const bool is_profile = is_digit(*at) && at[1] == 'g' && at[2] == '.' && is_digit(at[3]);
-        const bool is_instance = strncasecmp(at, "mig", 3) == 0 || text_starts_with(at, "GPU_I") ||
-                                 (strncasecmp(at, "gi", 2) == 0 && !isalpha((unsigned char)at[2]));
-        if (has_number && starts_word && (is_profile || is_instance))
-            return (size_t)(at - name);
-    }
-    return 0;
 }
 
 // Columns that differ only in their partition, or in labels that name no device, are one card's.
 static void find_card(ValueColumn *value, const char *name) {
     const char *brace = strchr(name, '{');
     DeviceLabels *labels = &value->labels;
-    size_t length = brace ? 0 : card_length(name);
-    while (length && strchr(" -_/:([", name[length - 1]))
-        length--;
+    const size_t length = brace ? 0 : power_card_length(name);
     value->series = brace ? memory_copy_text(brace + 1) : text_format("%.*s", (int)length, name);
-    if (brace && device_labels_scan(value->series, labels) &&
+    if (brace && scrape_labels_scan(value->series, device_labels_take, labels) &&
         (labels->of[ROLE_PARTITION] || text_starts_with(name, "DCGM_FI_DEV_POWER_USAGE{")) &&
         (labels->of[ROLE_INDEX] || labels->of[ROLE_UUID]))
         labels->of[ROLE_PARTITION] = value->name;
@@ -230,7 +232,7 @@ static bool seems_to_hold(const Finder *finder, int column, PowerRole role) {
 }
 
 // Of several columns that seem to hold readings, only those of the best kind are added up.
-typedef enum { KIND_NONE, KIND_CPU, KIND_TOTAL, KIND_PART, KIND_GPU } PowerColumnKind;
+typedef enum { KIND_NONE, KIND_CPU, KIND_SHARE, KIND_TOTAL, KIND_PART, KIND_GPU } PowerColumnKind;
 
 static bool has_gpu_power(const Finder *finder) {
     const ValueColumn *first = finder->columns->values;
@@ -244,13 +246,15 @@ static PowerColumnKind kind_of(const Finder *finder, int column, PowerRole role)
         return KIND_NONE;
     if (power_name_is_other_part(name) && has_gpu_power(finder))
         return KIND_CPU;
+    if (power_name_is_share(name))
+        return KIND_SHARE;
     if (power_name_is_total(name))
         return KIND_TOTAL;
     return power_name_is_gpu(name) ? KIND_GPU : KIND_PART;
 }
 
 static void add_guessed(const Finder *finder, PowerRole role) {
-    PowerColumnKind best = KIND_TOTAL;
+    PowerColumnKind best = KIND_SHARE;
     for (int i = 0; i < finder->width; i++)
         best = GREATER(best, kind_of(finder, i, role));
     for (int i = 0; i < finder->width; i++) {
@@ -261,6 +265,8 @@ static void add_guessed(const Finder *finder, PowerRole role) {
             notes_add(&finder->collector->log->notes, "%s: '%.60s' %s", finder->collector->path,
                       csv_column_name(finder->table, i),
                       kind == KIND_TOTAL ? "is a total, and is not added to its parts"
+                      : kind == KIND_SHARE
+                          ? "is only a part of what a card draws, and is not added to it"
                       : role == ROLE_POWER
                           ? "is not a GPU's, and is read only if --power-column names it"
                           : "is not a GPU's, and is read only if --energy-column names it");
@@ -359,23 +365,13 @@ static void keep_one_kind(const Finder *finder, size_t power_count) {
               finder->collector->path, counts ? "energy" : "power", counts ? "power" : "energy");
 }
 
-static bool differ_only_in_digits(const char *a, const char *b) {
-    for (;; a++, b++) {
-        a += strspn(a, "0123456789");
-        b += strspn(b, "0123456789");
-        if (*a != *b || !*a || *a == '{') // Grafana's labels follow
-            return *a == *b;
-    }
-}
-
-// power_w and avg_power_w are one device's readings, where n1_watts and n2_watts are two devices'.
 static void doubt_devices(const Finder *finder) {
     const TableColumns *columns = finder->columns;
     const ValueColumn *first = columns->values, *other = first + 1;
     const char *flag = first->role == ROLE_POWER ? "--power-column" : "--energy-column";
     while (other < first + columns->value_count &&
-           differ_only_in_digits(csv_column_name(finder->table, first->column),
-                                 csv_column_name(finder->table, other->column)))
+           power_names_differ_in_digits(csv_column_name(finder->table, first->column),
+                                        csv_column_name(finder->table, other->column)))
         other++;
     if (other < first + columns->value_count && !first->labels.of[ROLE_PARTITION] &&
         !power_text_is_blank(csv_cell(finder->table, first->column)) &&
@@ -389,12 +385,15 @@ static void doubt_devices(const Finder *finder) {
 // A tracker's rows have a duration and the energy used in it, and name the run or its emissions.
 static bool holds_runs(const Finder *finder) {
     const int *of = finder->columns->of;
-    bool has_energy = false;
-    for (int i = 0; i < finder->width; i++)
-        has_energy |= power_name_is_energy(csv_column_name(finder->table, i));
+    bool has_energy = false, has_emissions = false;
+    for (int i = 0; i < finder->width; i++) {
+        const char *name = csv_column_name(finder->table, i);
+        has_energy |= power_name_is_energy(name) || power_name_guess(name) == ROLE_COUNTER;
+        has_emissions |=
+            column_name_has(name, "emissions") || column_name_is(name, "energy_consumed");
+    }
     return has_energy && of[ROLE_DURATION] != NO_COLUMN &&
-           (of[ROLE_RUN] != NO_COLUMN || csv_column(finder->table, "emissions") != NO_COLUMN ||
-            csv_column(finder->table, "energy_consumed") != NO_COLUMN);
+           (of[ROLE_RUN] != NO_COLUMN || has_emissions);
 }
 
 static void note_bare_energy(const Finder *finder) {
@@ -424,8 +423,11 @@ static bool find_all(const Finder *finder, Error *error) {
     if (is_guess && columns->value_count == power_count)
         note_bare_energy(finder);
     const bool has_several = power_count > 1 || columns->value_count - power_count > 1;
-    columns->has_rivals = has_several && is_guess && csv_has_header(finder->table) &&
-                          rows_are_cards(finder, power_count);
+    columns->has_rivals =
+        has_several && is_guess && csv_has_header(finder->table) &&
+        (rows_are_cards(finder, power_count) ||
+         (power_count == 2 && columns->value_count <= 3 &&
+          power_names_are_variants(columns->values[0].name, columns->values[1].name)));
     columns->is_wide = has_several && !columns->has_rivals;
     keep_one_kind(finder, power_count);
     if (is_guess && !csv_has_header(finder->table))
