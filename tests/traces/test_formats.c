@@ -386,6 +386,9 @@ Test(formats, a_services_columns_are_told_from_their_lookalikes) {
 }
 
 Test(formats, what_may_be_miscounted_is_told) {
+    const char *flagged = "t,input,output,cached\n0,9,1,false\n1,8,1,true\n";
+    assert_contains(PLAY(TRACE(flagged)).notes, "'error=cached'");
+    assert_rows(PLAY(TRACE(flagged), .settings = "trace_columns = error=cached"), "0 9 1");
     assert_contains(PLAY(TRACE("t,request_id,input,output\n0,a,9,1\n1,a,9,5\n")).notes,
                     "chunks of one reply");
     assert_contains(PLAY(TRACE("t,input,output,metadata\n0,9,1,{}\n")).notes, "holds JSON as text");

@@ -81,6 +81,22 @@ static void note_repeats(const TraceTable *table, const RowTally *rows, const ch
                   number_count((double)rows->count).chars, outcome);
 }
 
+// A gateway's flag means that no GPU served the request, and a server's that its prefix was cached.
+static void note_cache_flag(const TraceTable *table, Notes *notes) {
+    const Records *records = table->records;
+    if (table->binding.format != TRACE_GENERIC ||
+        *table->workload->trace_columns.roles[ROLE_ERROR].name)
+        return;
+    for (const RecordColumn *each = records->columns;
+         each < records->columns + records->column_count; each++)
+        if ((column_name_is(each->name, "cached") || column_name_is(each->name, "cache_hit")) &&
+            (text_same_name(each->sample, "true") || text_same_name(each->sample, "false")))
+            notes_add(notes,
+                      "%s: rows count as requests whatever their %.80s; if it marks a gateway's "
+                      "own answers, set trace_columns to 'error=%.80s'",
+                      records->path, each->name, each->name);
+}
+
 void table_note_statuses(const TraceTable *table, Notes *notes) {
     const char *path = table->records->path;
     note_repeats(
@@ -109,6 +125,7 @@ void table_note_statuses(const TraceTable *table, Notes *notes) {
             table->unfinished_rows.count == 1 ? " has" : "s have",
             table->binding.roles[ROLE_OUTPUT].name,
             table->unfinished_rows.count == 1 ? "is" : "are");
+    note_cache_flag(table, notes);
     if (table->has_flagged_row &&
         column_name_is(table->binding.roles[ROLE_ERROR].name, "cache_hit"))
         notes_add(notes,
