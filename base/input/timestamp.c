@@ -1,9 +1,11 @@
 #include "base/input/timestamp.h"
 
+#include "base/hot_path.h"
 #include "base/memory.h"
 #include "base/text.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -229,25 +231,21 @@ static bool skip_to_clock(const char **at) {
 }
 
 // `date` writes the year last: Sun Mar 1 12:00:00 UTC 2026.
-static bool scan_year_after_clock(const char *at, Timestamp *time, const char **rest) {
-    scan_name(&at, weekdays, 7);
-    at = after_spaces(at);
-    Date date = {.month = scan_name(&at, months, 12)};
-    at = after_spaces(at);
-    date.day = scan_digits(&at, 2).value;
-    Ticks clock = 0;
-    int offset_s = 0;
-    if (!skip_to_clock(&at) || !scan_clock(&at, false, &clock))
+OUT_OF_LINE static bool scan_year_after_clock(const char *text, Timestamp *time,
+                                              const char **rest) {
+    char month[4], day[3], clock[24], zone[8] = "", year[5], reordered[48];
+    int start = 0, length = 0;
+    if (sscanf(text, "%*3[A-Za-z] %3[A-Za-z] %2[0-9] %23[0-9:.] %n", month, day, clock, &start) !=
+            3 ||
+        (sscanf(text + start, "%4[0-9]%n", year, &length) != 1 &&
+         sscanf(text + start, "%7s %4[0-9]%n", zone, year, &length) != 2))
         return false;
-    const bool has_zone = scan_zone(&at, &offset_s);
-    at = after_spaces(at);
-    date.year = scan_digits(&at, 4).value;
-    if (date.year < 1000 || !is_real_date(date))
+    snprintf(reordered, sizeof reordered, "%s %s %s %s %s", day, month, year, clock, zone);
+    const char *left = NULL;
+    if (!strchr(clock, ':') || timestamp_scan(reordered, DATE_ORDER_AUTO, time, &left) != SCAN_OK ||
+        *left)
         return false;
-    const int64_t seconds = days_from_date(date.year, date.month, date.day) * 86400 - offset_s;
-    *time =
-        (Timestamp){(Int128)seconds * TICKS_PER_S + clock, .has_date = true, .has_zone = has_zone};
-    *rest = after_spaces(at);
+    *rest = after_spaces(text + start + length);
     return true;
 }
 
