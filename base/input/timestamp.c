@@ -1,9 +1,11 @@
 #include "base/input/timestamp.h"
 
+#include "base/hot_path.h"
 #include "base/memory.h"
 #include "base/text.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -228,8 +230,29 @@ static bool skip_to_clock(const char **at) {
     return true;
 }
 
+// `date` writes the year last: Sun Mar 1 12:00:00 UTC 2026.
+OUT_OF_LINE static bool scan_year_after_clock(const char *text, Timestamp *time,
+                                              const char **rest) {
+    char month[4], day[3], clock[24], zone[8] = "", year[5], reordered[48];
+    int start = 0, length = 0;
+    if (sscanf(text, "%*3[A-Za-z] %3[A-Za-z] %2[0-9] %23[0-9:.] %n", month, day, clock, &start) !=
+            3 ||
+        (sscanf(text + start, "%4[0-9]%n", year, &length) != 1 &&
+         sscanf(text + start, "%7s %4[0-9]%n", zone, year, &length) != 2))
+        return false;
+    snprintf(reordered, sizeof reordered, "%s %s %s %s %s", day, month, year, clock, zone);
+    const char *left = NULL;
+    if (!strchr(clock, ':') || timestamp_scan(reordered, DATE_ORDER_AUTO, time, &left) != SCAN_OK ||
+        *left)
+        return false;
+    *rest = after_spaces(text + start + length);
+    return true;
+}
+
 ScanStatus timestamp_scan(const char *text, DateOrder order, Timestamp *time, const char **rest) {
     const char *at = *rest = after_spaces(text);
+    if (!is_digit(*at) && scan_year_after_clock(at, time, rest))
+        return SCAN_OK;
     *time = (Timestamp){.has_date = !(at[0] && at[1] && (at[1] == ':' || at[2] == ':'))};
     Date date = {1970, 1, 1};
     const ScanStatus status = time->has_date ? scan_date(&at, order, &date, &time->shown) : SCAN_OK;
