@@ -12,6 +12,8 @@ HOST("prompt_time", prompt_s, 0.1, 0.7, "Host time for each prompt chunk")
 HOST("layer_time", layer_s, 0.01, 0.7, "Host time to launch a layer")
 HOST("prompt_layer_time", prompt_layer_s, 0.01, 0.7,
     "Further host time for each layer, in a step that no CUDA graph covers")
+HOST("eager_layer_time", eager_layer_s, 0.01, 0.3,
+    "The least that this takes under enforce_eager, on any host")
 HOST("route_time", route_s, 0.01, 1,
     "Host time in each layer for each of the experts that a token is routed to")
 HOST("used_expert_time", used_expert_s, 0.01, 1,

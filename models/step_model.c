@@ -238,7 +238,7 @@ static void set_host(StepModel *model, const Deployment *deployment, const Layer
     model->sequence_sync_s = slowdown * engine->sequence_sync_s;
     model->host_s =
         slowdown * (engine->step_s + layers->all * engine->layer_s + routes * engine->route_s) +
-        (deployment->is_eager ? launch_s : 0);
+        (deployment->is_eager ? fmax(launch_s, layers->all * engine->eager_layer_s) : 0);
     model->sequence_host_s = slowdown * engine->sequence_s;
     model->prompt_host_s = slowdown * engine->prompt_s;
     model->launch_host_s = deployment->is_eager ? 0 : launch_s;

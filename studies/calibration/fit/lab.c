@@ -10,7 +10,7 @@
 const Coefficient lab_coefficients[] = {
     UNKNOWN(sensor_gain, 2, 0.012),
     UNKNOWN(host_slowdown, 10, 0.04),
-    UNKNOWN(unstated_context_tokens, 1e4, 1),
+    UNKNOWN(unstated_context_tokens, 1e4, 0.7),
     UNKNOWN(client_delay_s, 1, 1),
     {.spread = 0},
 };
