@@ -24,7 +24,7 @@ typedef struct {
 #define COEFFICIENT(Struct, linear, key, member, unit, least, most, how_far, shared, ...)          \
     { FIELD_NUMBER(Struct, key, member, unit, least, most, __VA_ARGS__), how_far, shared, linear }
 
-enum { MOST_COEFFICIENTS = 80, DOUBT_DIRECTIONS = 16 };
+enum { MOST_COEFFICIENTS = 80, DOUBT_DIRECTIONS = 32 };
 
 // What a fit left undecided. Its covariance is kept as a few random samples of it, the directions,
 // which all cards and engines of one fit share. A plausible card is the fitted one plus a random

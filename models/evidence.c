@@ -22,8 +22,9 @@ const Field error_case_fields[] = {
 
 // Assumed: about that of the measured cases that scatter most, on cards and engines that have many.
 static const double unmeasured_scatter = 0.22;
-// Assumed: under an engine that nobody measured, a kind of model scatters this much more.
-static const double other_engine_factor = 1.5;
+// Assumed: under an engine that nobody measured, a kind of model scatters this much more. Engines
+// share their kernels for dense models, and each has its own for the other kinds.
+static const double other_engine_factors[MODEL_KIND_COUNT] = {1, 1.75, 1.75};
 
 // Over the cases of this kind, and of this engine unless it is NULL. NaN if there are none.
 static double pooled_scatter(const ErrorCase *cases, size_t count, ModelKind kind,
@@ -44,7 +45,9 @@ static double best_scatter(const ErrorCase *cases, size_t count, ModelKind kind,
                            bool of_energy) {
     const double own = pooled_scatter(cases, count, kind, engine, of_energy);
     const double others = pooled_scatter(cases, count, kind, NULL, of_energy);
-    return !isnan(own) ? own : !isnan(others) ? other_engine_factor * others : unmeasured_scatter;
+    return !isnan(own)      ? own
+           : !isnan(others) ? other_engine_factors[kind] * others
+                            : unmeasured_scatter;
 }
 
 Misfit cases_scatter(const ErrorCase *cases, size_t count, ModelKind kind, const char *engine) {

@@ -82,7 +82,7 @@ Test(catalog, a_bad_file_gets_its_place_and_its_cure) {
         {"[gpu]\nextends = h100-smx\n", "c.ini:2: extends: unknown gpu 'h100-smx'; did you mean"},
         {"[gpu]\nextends = c.ini\n", "circle"},
         {"[gpu]\nschema = 3\n", "from a later release"},
-        {"[gpu]\nextends = l4\n[doubts]\nbyte_pj = 1 2\n", "c.ini:4: byte_pj: needs the 16"},
+        {"[gpu]\nextends = l4\n[doubts]\nbyte_pj = 1 2\n", "c.ini:4: byte_pj: needs the 32"},
         {"[model]\nlayers = 2\n", "under [gpu]"},
         {"[gpu]\n", "lacks memory"},
         {"[gpu]\nextends = l4\nbandwith = 1TB/s\n", "did you mean 'bandwidth'"},

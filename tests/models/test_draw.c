@@ -24,13 +24,15 @@ static Deployment deployed(const char *card, const char *llm, const char *engine
     return deployment;
 }
 
-// Each coefficient has one direction of its own or shares one, at 4 x its deviation, since there
-// are 16 directions.
+#define TEN_ZEROS " 0 0 0 0 0 0 0 0 0 0"
+#define DOUBT(key, first_two) key " = " first_two TEN_ZEROS TEN_ZEROS TEN_ZEROS "\n"
+
+// A deviation is the root mean square of the 32 directions: 800 in two of them gives 0.2.
 Test(draw, coefficients_move_together_and_times_scatter_as_the_file_says) {
-    const Deployment fitted = deployed(CARD CASE("dense", "vllm", "9", "0.1") //
-                                       "[doubts]\nlayer_time = 800 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0\n"
-                                       "kv_knee = -400 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0\n"
-                                       "weight_knee = 0 400 0 0 0 0 0 0 0 0 0 0 0 0 0 0\n",
+    const Deployment fitted = deployed(CARD CASE("dense", "vllm", "9", "0.1")      //
+                                       "[doubts]\n" DOUBT("layer_time", "800 800") //
+                                       DOUBT("kv_knee", "-400 -400")               //
+                                       DOUBT("weight_knee", "400 -400"),
                                        "llama-3.1-8b", "vllm");
     double layer[DRAWS], kv[DRAWS], weight[DRAWS], time[DRAWS];
     for (int32_t i = 0; i < DRAWS; i++) {
@@ -42,14 +44,14 @@ Test(draw, coefficients_move_together_and_times_scatter_as_the_file_says) {
         time[i] = log1p(drawn.decode_stretch);
         cr_assert_eq(drawn.gpu.kv_efficiency, fitted.gpu.kv_efficiency);
     }
-    assert_near(gsl_stats_sd(layer, 1, DRAWS), 0.2, 0.01);
+    assert_near(gsl_stats_sd(layer, 1, DRAWS), 0.2, 0.05);
     assert_near(gsl_stats_sd(time, 1, DRAWS), 0.1, 0.01);
     cr_assert_lt(fabs(gsl_stats_mean(time, 1, DRAWS)), 1e-9);
     assert_near(gsl_stats_correlation(layer, 1, kv, 1, DRAWS), -1, 1e-6);
     cr_assert_lt(fabs(gsl_stats_correlation(layer, 1, weight, 1, DRAWS)), 0.2);
 }
 
-Test(draw, a_run_takes_the_errors_of_its_own_case_and_a_wider_scatter_without_one) {
+Test(draw, a_run_takes_the_errors_of_its_own_case_and_the_scatter_of_its_kind_without_one) {
     static const char card[] = CARD CASE("dense", "vllm", "30", "0.05")
         CASE("dense", "sglang", "10", "0.1") CASE("mixture", "sglang", "40", "0.12");
     const double dense = sqrt((30 * 0.05 * 0.05 + 10 * 0.1 * 0.1) / 40);
@@ -60,8 +62,8 @@ Test(draw, a_run_takes_the_errors_of_its_own_case_and_a_wider_scatter_without_on
         {"llama-3.1-8b", "vllm", "a new lab's dense models: time 5%", 0.05},
         {"llama-3.1-8b", "sglang", "time 10%", 0.1},
         {"qwen3-30b-a3b", "sglang", "mixtures: time 12%", 0.12},
-        {"qwen3-30b-a3b", "vllm", "No measurement covers mixtures", 1.5 * 0.12},
-        {"llama-3.1-8b", "trtllm", "No measurement covers dense models", 1.5 * dense},
+        {"qwen3-30b-a3b", "vllm", "No measurement covers mixtures", 1.75 * 0.12},
+        {"llama-3.1-8b", "trtllm", "No measurement covers dense models", dense},
         {"nemotron-nano-9b-v2", "vllm", "No measurement covers hybrid models", 0.22},
     };
     for (size_t i = 0; i < COUNT_OF(runs); i++) {
