@@ -29,7 +29,8 @@ static bool open_logs(const Invocation *invocation, RunLogs *logs, Error *error)
 static bool simulate_with_logs(RunLogs *logs, Run *run, Error *error) {
     Observer observer = run_logs_start(logs);
     observer.should_stop = console_is_interrupted;
-    return simulate_and_confirm_load(&run->config, &observer, &run->results, error) &&
+    return simulate(&run->config, &observer, &run->results, error) &&
+           confirm_load(&run->config, &observer, &run->results, error) &&
            run_logs_commit(logs, error);
 }
 
@@ -60,7 +61,8 @@ static bool simulate_live(Scenario *scenario, RunLogs *logs, Run *run, Text *rep
         return false;
     if (!may_print && !repeat->length && session.has_ended && !logs->requests.stream &&
         !logs->timeline.stream)
-        return true;
+        return confirm_load(&run->config, &(Observer){.should_stop = console_is_interrupted},
+                            &run->results, error);
     run_free(run);
     *run = (Run){0};
     return (scenario_resolve(scenario, false, &run->config, &run->warnings, error) &&

@@ -156,10 +156,9 @@ void settling_revise_load(Results *results, const Results *longer, double second
                                   SHOW(of[METRIC_E2E_MEAN] / 1e3, UNIT_SECONDS)));
     else if (results->is_overloaded && !longer->is_overloaded)
         set_load_note(
-            results, text_format("Requests queue for %s on average, after a burst or a slow start: "
-                                 "with steady arrivals at the same rate, the fleet keeps up. The "
-                                 "queue and its drain weigh on these figures, so run for longer.",
-                                 SHOW(of[METRIC_QUEUE_MEAN] / 1e3, UNIT_SECONDS)));
+            results, memory_copy_text("Requests pile up after a burst or a slow start: with steady "
+                                      "arrivals at the same rate, the fleet keeps up. The backlog "
+                                      "and its drain weigh on these figures, so run for longer."));
     results->is_overloaded = longer->is_overloaded;
     results->falls_behind =
         longer->falls_behind || (longer->is_overloaded && results->falls_behind);

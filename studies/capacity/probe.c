@@ -84,8 +84,12 @@ static bool judge_ordinary(Probe *probe, const Prober *prober, const Results *re
 static bool try_ordinary(Probe *probe, const Prober *prober, SimConfig *sized) {
     const Observer observer = observer_of(prober);
     Results results;
-    if (!simulate_and_confirm_load(sized, &observer, &results, prober->error))
+    if (!simulate(sized, &observer, &results, prober->error))
         return false;
+    if (!confirm_load(sized, &observer, &results, prober->error)) {
+        results_free(&results);
+        return false;
+    }
     Metrics by_priority[PRIORITY_COUNT] = {0};
     copy_priorities(&results, by_priority);
     if (probe->tests_passed < TESTS_PER_SEED)

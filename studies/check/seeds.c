@@ -4,7 +4,6 @@
 #include "studies/check/guards.h"
 #include "studies/check/record.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 // One case on consecutive seeds.
@@ -38,12 +37,9 @@ static void run_one(void *data, size_t task) {
     const size_t index = task % plan->seeds;
     if (index >= series->count || is_own_seed(series, index))
         return;
-    Scenario seeded = scenario_copy(&series->of->scenario);
-    char *seed = text_format("%" PRId64, series->first_seed + (int64_t)index);
-    scenario_assign(&seeded, SECTION_SCENARIO, NULL, "seed", seed, "--seeds");
-    trial_run(&series->trials[index], &seeded, plan->parallel);
-    free(seed);
-    scenario_free(&seeded);
+    const int64_t shift = series->first_seed + (int64_t)index - record_seed(series->of->record);
+    trial_run_point(&series->trials[index], &series->of->scenario, &(Grid){0}, 0,
+                    (Conditions){.seed_shift = shift, .is_for_figures = true}, plan->parallel);
 }
 
 // A baseline keeps only the guarded metrics. A check may need any, since the gate may have changed.

@@ -97,7 +97,8 @@ static void run_one(void *data, size_t index) {
                                                  side->config.run.seed +
                                                  (int64_t)(run % comparison->seed_count),
                                    .draw = is_draw ? run - comparison->seed_count : 0,
-                                   .draws = is_draw ? comparison->draw_count : 0};
+                                   .draws = is_draw ? comparison->draw_count : 0,
+                                   .is_for_figures = is_draw};
     trial_run_point(is_draw ? &side->draws.trials[conditions.draw] : &side->trials[run],
                     &side->scenario, &(Grid){0}, 0, conditions, runner->parallel);
 }

@@ -51,10 +51,11 @@ static void run_point(void *data, size_t index) {
     const size_t point = pending->points[index / (sweep->draw_count + 1)];
     const size_t run = index % (sweep->draw_count + 1);
     Trial *trial = run ? &sweep->draws[point].trials[run - 1] : &sweep->points[point];
-    trial_run_point(trial, pending->scenario, &sweep->grid, point,
-                    run ? (Conditions){.draw = run - 1, .draws = sweep->draw_count}
-                        : (Conditions){0},
-                    pending->parallel);
+    trial_run_point(
+        trial, pending->scenario, &sweep->grid, point,
+        run ? (Conditions){.draw = run - 1, .draws = sweep->draw_count, .is_for_figures = true}
+            : (Conditions){0},
+        pending->parallel);
     trial_drop_unlisted_parts(trial);
     if (!run && trial->is_done && sweep->on_point)
         sweep->on_point(sweep->user, sweep, point);

@@ -4,7 +4,8 @@
 
 #include "sim/sim.h"
 
-// As `simulate`. The longer run changes only the signs of overload and their note, and `observer`
-// sees nothing of it. A note also says if the run drew far more or fewer requests than is usual.
-bool simulate_and_confirm_load(const SimConfig *config, const Observer *observer, Results *results,
-                               Error *error);
+// For the results of `simulate`. It changes only their signs of overload and their notes, one of
+// which says if the run drew far more or fewer requests than is usual. It fails only if `observer`
+// stops it, and shows that nothing.
+bool confirm_load(const SimConfig *config, const Observer *observer, Results *results,
+                  Error *error);

@@ -21,8 +21,10 @@ typedef struct {
 
 static void run_draw(void *data, size_t draw) {
     const Drawing *drawing = data;
-    trial_run_point(&drawing->draws->trials[draw], drawing->scenario, &(Grid){0}, 0,
-                    (Conditions){.draw = draw, .draws = drawing->draws->count}, drawing->parallel);
+    trial_run_point(
+        &drawing->draws->trials[draw], drawing->scenario, &(Grid){0}, 0,
+        (Conditions){.draw = draw, .draws = drawing->draws->count, .is_for_figures = true},
+        drawing->parallel);
 }
 
 bool repeats_run_draws(Repeats *draws, const Scenario *scenario, const Parallel *parallel,

@@ -79,7 +79,9 @@ static void run_under(Trial *trial, const Scenario *scenario, Conditions conditi
     bool ok = scenario_resolve(scenario, false, &run.config, &run.warnings, &error);
     if (ok) {
         apply_conditions(&run.config, conditions);
-        ok = simulate_and_confirm_load(&run.config, &observer, &run.results, &error);
+        ok = simulate(&run.config, &observer, &run.results, &error) &&
+             (conditions.is_for_figures ||
+              confirm_load(&run.config, &observer, &run.results, &error));
     }
     if (ok) {
         trial->is_done = true;

@@ -19,9 +19,10 @@ typedef struct {
 
 // How a run departs from its scenario. All zeros is not at all.
 typedef struct {
-    int64_t seed_shift; // added to its seed
-    size_t draw, draws; // the plausible card and engine to run on, unless `draws` is 0
-    double slowdown;    // every step lasts this share longer: 0.1 for a tenth
+    int64_t seed_shift;  // added to its seed
+    size_t draw, draws;  // the plausible card and engine to run on, unless `draws` is 0
+    double slowdown;     // every step lasts this share longer: 0.1 for a tenth
+    bool is_for_figures; // nobody reads its signs of overload, so no longer run confirms them
 } Conditions;
 
 // Ends early, leaving the trial zeroed, once `parallel` is stopped. `parallel` may be NULL.

@@ -328,9 +328,9 @@ Test(advice, a_run_that_draws_an_unusual_load_says_so) {
         const json_t *point = json_array_get(points, i);
         const double share = number_at(point, "metrics.requests.offered") / 600;
         const char *notes = keep(json_dumps(json_at(point, "warnings"), 0));
-        cr_assert_eq(strstr(notes, "a lighter load") != NULL, share < 0.85, "%s", notes);
-        cr_assert_eq(strstr(notes, "a heavier load") != NULL, share > 1.15, "%s", notes);
-        unusual += fabs(share - 1) > 0.15;
+        cr_assert_eq(strstr(notes, "a lighter load") != NULL, share < 0.75, "%s", notes);
+        cr_assert_eq(strstr(notes, "a heavier load") != NULL, share > 1.25, "%s", notes);
+        unusual += fabs(share - 1) > 0.25;
     }
     cr_assert(unusual > 0 && unusual < json_array_size(points));
 }
