@@ -43,6 +43,21 @@ void table_add_quantity(Table *table, double value, Unit unit) {
     table_add_shown(table, value, "%s", SHOW(value, unit));
 }
 
+static void move_last(void *items, size_t count, size_t index, size_t size) {
+    char moved[sizeof(Cell)], *at = (char *)items + index * size;
+    const size_t after = (count - 1 - index) * size;
+    memcpy(moved, at, size);
+    memmove(at, at + size, after);
+    memcpy(at + after, moved, size);
+}
+
+void table_move_column_last(Table *table, size_t column) {
+    const size_t count = table->column_count;
+    move_last((void *)table->columns, count, column, sizeof *table->columns);
+    for (size_t row = 0; row < table_row_count(table); row++)
+        move_last(&table->cells[row * count], count, column, sizeof *table->cells);
+}
+
 size_t table_row_count(const Table *table) {
     return table->column_count ? table->cell_count / table->column_count : 0;
 }

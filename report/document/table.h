@@ -25,6 +25,8 @@ void table_add_number(Table *table, double number);
 // A number that people see as the given text, such as "2.41 kW".
 PRINTF_LIKE(3) void table_add_shown(Table *table, double number, const char *format, ...);
 void table_add_quantity(Table *table, double value, Unit unit);
+// Of a whole table. The other columns keep their order.
+void table_move_column_last(Table *table, size_t column);
 
 size_t table_row_count(const Table *table);
 const Cell *table_cell(const Table *table, size_t row, size_t column);

@@ -8,6 +8,7 @@
 #include "studies/lessons/run_warnings.h"
 #include "studies/lessons/terms.h"
 #include "studies/run/run_document.h"
+#include "studies/trials/later_columns.h"
 #include "studies/trials/run_data.h"
 
 #include <math.h>
@@ -41,6 +42,7 @@ static void add_data(const Lesson *lesson) {
         for (size_t at = 0; at < experiments->groups[i].count; at++)
             add_csv_row(&experiments->groups[i], &experiments->groups[i].experiments[at],
                         &document->csv);
+    later_columns_put_last(&document->csv, 0);
     document->json = json_new_report();
     json_put(document->json, "question", json_from_text(document->title));
     json_put(document->json, "answer",

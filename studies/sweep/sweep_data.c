@@ -2,6 +2,7 @@
 #include "studies/sweep/sweep_document.h"
 
 #include "base/memory.h"
+#include "studies/trials/later_columns.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -139,5 +140,6 @@ void sweep_fill_csv(const Sweep *sweep, Table *table) {
     for (size_t point = 0; point < sweep->count; point++)
         if (sweep->points[point].is_done)
             add_row(sweep, &columns, point, table);
+    later_columns_put_last(table, sweep->grid.count + json_object_size(columns.given));
     metric_list_free(&columns.metrics);
 }

@@ -1,6 +1,7 @@
 #include "studies/trials/run_data.h"
 
 #include "models/basis.h"
+#include "studies/trials/later_columns.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -199,4 +200,5 @@ void run_fill_csv(const Run *run, Table *table) {
     if (run->config.change_count)
         add_schedule_cell(&run->config, table);
     visit_metrics(&run->results, add_metric_cell, table);
+    later_columns_put_last(table, 0);
 }

@@ -1,4 +1,5 @@
 // A tuning as JSON and as CSV.
+#include "studies/trials/later_columns.h"
 #include "studies/trials/run_data.h"
 #include "studies/tune/tune_document.h"
 
@@ -126,5 +127,6 @@ void tuning_fill_csv(const Tuning *tuning, Table *table) {
             table_add_ranges(table, &metrics, &candidate->retrials[RETRIAL_DRAWS].runs,
                              &candidate->trial.results);
     }
+    later_columns_put_last(table, tuning->grid.count);
     metric_list_free(&metrics);
 }

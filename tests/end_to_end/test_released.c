@@ -56,6 +56,24 @@ Test(released, settings_metrics_policies_and_the_catalog_keep_their_names) {
     }
 }
 
+Test(released, csv_columns_keep_their_places) {
+    char *lines = (char *)scratch_read("columns.txt");
+    for (const char *command = NULL; *(command = strsep(&lines, "\n"));) {
+        const char *header = strsep(&lines, "\n");
+        const char *now = shell("fleetwatt %s --format csv | head -n 1", command).out;
+        cr_expect(text_starts_with(now, header), "%s:\n%s", command, now);
+    }
+    const char *weights = "fleetwatt sweep --num-prompts 1 --vary quantization=none,fp8 --format";
+    const char *cells =
+        shell("%s csv | awk -F, 'NR == 1 { while ($++i != \"memory.weights_gb\"); } "
+              "NR == 3 { print $i }'",
+              weights)
+            .out;
+    assert_near(strtod(cells, NULL),
+                number_at(shell_json("%s json", weights), "points.1.metrics.memory.weights_gb"),
+                1e-9);
+}
+
 static void assert_predicts_as_released(const char *table, const char *flags) {
     const json_t *report = shell_json("fleetwatt validate %s %s --format json", table, flags);
     json_t *errors = json_object_get(report, "errors");
