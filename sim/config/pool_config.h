@@ -74,7 +74,8 @@ struct PoolConfig {
     // Worked out by pool_resolve and config_link, but for the settings that `deployment` holds.
     Deployment deployment, draft;
     KvLayout kv;
-    char refusal[256];    // why the real engine would not start; empty if it would
+    char unknown_release[NAME_SIZE]; // the engine_version given, if another is simulated
+    char refusal[256];               // why the real engine would not start; empty if it would
     int32_t drafts;       // tokens drafted for a sequence in each step; 0 without speculation
     int32_t decode_index; // of the pool that decodes what this one prefills, or -1
     bool only_decodes;    // another pool's decode_pool

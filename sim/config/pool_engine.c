@@ -64,6 +64,9 @@ static int64_t usual_block_size(const PoolConfig *pool) {
 
 bool pool_take_engine_defaults(PoolConfig *pool, Error *error) {
     const EngineDefaults usual = defaults_of(pool);
+    const char *given = pool->engine_version + (pool->engine_version[0] == 'v');
+    if (!text_equal(given, pool->deployment.engine.version))
+        memcpy(pool->unknown_release, given, strlen(given) + 1);
     memcpy(pool->engine_version, pool->deployment.engine.version, sizeof pool->engine_version);
     if (pool->enable_prefix_caching == TOGGLE_UNSET)
         pool->enable_prefix_caching = usual.enable_prefix_caching;

@@ -118,6 +118,9 @@ static void find_catalog_entries(const json_t *before, const json_t *now, Causes
 static void list_unmodelled(const json_t *record, const char *pool, Notes *keys) {
     const char *flags = json_string_value(record_setting(record, pool, SERVER_FLAGS));
     server_flags_unmodelled(flags ? flags : "", keys);
+    const json_t *release = json_object_get(json_object_get(record, "unknown_releases"), pool);
+    if (json_is_string(release))
+        notes_add(keys, "engine_version %s", json_string_value(release));
 }
 
 static void note_missing(const Notes *keys, const Notes *from, const char *how, Notes *changes) {

@@ -133,6 +133,14 @@ static void put_build(json_t *record, const SimConfig *config) {
     json_put(record, "resolved", fingerprint_catalog_entries(config));
 }
 
+static json_t *json_from_unknown_releases(const SimConfig *config) {
+    json_t *releases = json_object();
+    for (const PoolConfig *pool = config->pools; pool < config->pools + config->pool_count; pool++)
+        if (pool->unknown_release[0])
+            json_put(releases, pool->name, json_from_text(pool->unknown_release));
+    return releases;
+}
+
 // The scheduled changes, from the first, that come before the run ends.
 static size_t count_changes_made(const SimConfig *config, const Trial *trial) {
     const double end_s = config->run.warmup_s + trial_value(trial, METRIC_DURATION);
@@ -158,6 +166,7 @@ json_t *record_new(const Scenario *scenario, const Trial *trial, Error *error) {
     put_gate(record, scenario, &rules);
     put_metrics(record, trial, &rules);
     json_put(record, "random", json_boolean(config_is_random(&config)));
+    json_put(record, "unknown_releases", json_from_unknown_releases(&config));
     json_put(record, "starts", json_boolean(!trial->refusal));
     json_put(record, "changes_made", json_integer((json_int_t)count_changes_made(&config, trial)));
     rules_free(&rules);

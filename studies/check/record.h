@@ -6,6 +6,8 @@
 //     expect, tolerance          its gate, as lines of [key, value]
 //     metrics                    on its own seed
 //     random, seeds              whether the seed matters; metrics on that seed and those after it
+//     starts, changes_made       whether the engine would start; the scheduled changes reached
+//     unknown_releases           by pool: an engine_version in whose place another was simulated
 //     file                       in a baseline: the way from there to the scenario's file
 //
 // The first release wrote only version, catalog, traces, files, settings and metrics.

@@ -213,6 +213,14 @@ Test(check_changes, a_server_key_is_judged_or_named_unless_it_cannot_affect_serv
          "Files changed: serve.yaml"});
 }
 
+Test(check_changes, an_unknown_release_cannot_be_judged) {
+    old_file("a.ini", SERVICE "engine_version = 0.15.1\n");
+    old_file("b.ini", SERVICE "[pool x]\n[pool y]\nengine_version = 7.0\n");
+    TRY({"sed -i s/0.15.1/v0.15.2/ a.ini", 0, ""},
+        {"sed -i s/0.15.1/7.0/ a.ini", 2, "cannot judge engine_version 7.0 (added)"},
+        {"sed -i s/7.0/7.1/ b.ini", 2, "engine_version 7.1 (added) and engine_version 7.0"});
+}
+
 Test(check_changes, a_server_key_is_followed_in_each_pool) {
     old_file("a.ini", SERVICE "[pool x]\nvllm_config = x.yaml\n[pool y]\nvllm_config = y.yaml\n");
     old_file("x.yaml", "max-num-seqs: 128\nenable-lora: true\n");
