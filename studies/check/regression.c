@@ -33,10 +33,26 @@ static void pair_seeds(const Case *each, const MetricPath *was, const MetricPath
     }
 }
 
+// The p99 of so few requests is the slowest one, which any change may put behind a long prompt.
+static bool rests_on_one_request(const Case *each, MetricPath path) {
+    const bool is_p99 = text_ends_with(metric_table[path.id].name, ".p99");
+    path.id = METRIC_COMPLETED;
+    return is_p99 && trial_metric(&each->trial, &path) < 100;
+}
+
+static double mean_change(const Pairs *pairs, bool spares_worst) {
+    double sum = 0, worst = 0;
+    for (size_t i = 0; i < pairs->count; i++) {
+        sum += pairs->now[i] - pairs->before[i];
+        worst = fmax(worst, pairs->now[i] - pairs->before[i]);
+    }
+    return (spares_worst ? fmax(sum - worst, 0) : sum) / (double)pairs->count;
+}
+
 // For a mean that is past its limit: whether other seeds might well have left it short. Each seed
 // is paired with the limit that its own earlier value gives.
-static bool is_within_noise(const Assertion *assertion, const Tolerance *tolerance,
-                            const Pairs *pairs) {
+static bool is_within_noise(const Case *each, const Assertion *assertion,
+                            const Tolerance *tolerance, const Pairs *pairs) {
     const bool is_above = assertion->value > assertion->bound.high;
     double limits[MOST_SEEDS];
     for (size_t i = 0; i < pairs->count; i++) {
@@ -47,7 +63,7 @@ static bool is_within_noise(const Assertion *assertion, const Tolerance *toleran
     const Guard *guard = guard_of(tolerance->metric.id);
     const double most = fmax(MOST_NOISE * fabs(assertion->before), guard ? guard->trifle : 0);
     return excess.low <= 0 && excess.high >= 0 &&
-           fabs(excess.mean_after - excess.mean_before) <= most;
+           fabs(mean_change(pairs, rests_on_one_request(each, tolerance->metric))) <= most;
 }
 
 // A row without a budget tripped no breaker, so a budget that brings trips is a regression.
@@ -82,7 +98,7 @@ static void check_metric(Case *each, const MetricPath *was, const Tolerance *tol
                            .seeds = pairs.count};
     const bool is_within = bound_holds(&assertion.bound, assertion.value);
     assertion.is_noise =
-        !is_within && pairs.count && is_within_noise(&assertion, tolerance, &pairs);
+        !is_within && pairs.count && is_within_noise(each, &assertion, tolerance, &pairs);
     assertion.holds = is_within || assertion.is_noise;
     if (assertion.holds && is_quiet)
         return;

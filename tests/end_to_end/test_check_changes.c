@@ -294,6 +294,12 @@ Test(check_changes, a_tail_fails_if_it_is_worse_on_the_whole_and_beyond_noise) {
     cr_assert_eq(
         status_with_tails((double[]){1, 1.05, 1.05, 1.05, 1.05, 1.05, 1.05, 1.05, 1.05, 1.05}), 1);
     cr_assert_eq(status_with_tails((double[]){1, 1, 1, 1, 1, 1, 1, 99, 99, 99}), 1);
+    // Of ten requests, the slowest may have bad luck on one seed. Of a hundred, that is a fault.
+    const double one_bad_seed[] = {99, 1.3, 1.3, 1.3, 1.3, 1.3, 1.3, .9, .9, .9};
+    cr_assert_eq(status_with_tails(one_bad_seed), 0);
+    shell(
+        "sed -i 's/num_prompts = 10/&0/' a.ini; fleetwatt check a.ini --baseline b.json --update");
+    cr_assert_eq(status_with_tails(one_bad_seed), 1);
 }
 
 static const char *names_in_baseline(void) {
