@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/suggest.h"
+#include "scenarios/deployment/server_flags.h"
 #include "traces/read/store.h"
 
 #include <stdlib.h>
@@ -48,10 +49,13 @@ static bool add_flag(const Parser *parser, const char *name, const char *value, 
     return true;
 }
 
+// A flag is no value, except among a server's flags.
 static const char *take_value(Parser *parser) {
-    if (parser->attached)
+    if (parser->attached || !*parser->rest)
         return parser->attached;
-    return *parser->rest && !text_starts_with(*parser->rest, "--") ? *parser->rest++ : NULL;
+    return !text_starts_with(*parser->rest, "--") || text_same_name(parser->name, SERVER_FLAGS)
+               ? *parser->rest++
+               : NULL;
 }
 
 static bool take_option(Parser *parser, const Option *option, Error *error) {

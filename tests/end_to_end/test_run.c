@@ -83,12 +83,23 @@ Test(run, a_failure_leaves_files_as_they_were) {
                     "would be lost");
 }
 
+Test(run, a_servers_flags_are_a_value) {
+    static const char *const flags[] = {"--port 1", "--enable-lora", "--port=1 --enable-lora"};
+    for (size_t i = 0; i < sizeof flags / sizeof *flags; i++) {
+        const json_t *run =
+            shell_json("fleetwatt run --server-flags '%s' --num-prompts 1 --format json", flags[i]);
+        cr_assert_str_eq(json_string_value(json_at(run, "settings.server_flags")), flags[i]);
+    }
+}
+
 Test(run, bad_usage_and_failed_writes_exit_2) {
     static const char *const cases[][2] = {
         {"", "Usage:"},
         {"rn", "did you mean 'run'"},
         {"run --power-cp 1", "did you mean '--power-cap'"},
         {"run --power-cap", "needs a value"},
+        {"run --title --live", "needs a value"},
+        {"run --server-flags", "needs a value"},
         {"run a b", "too many"},
         {"run --format xml", "text, json, csv"},
         {"run --set a.clock=900", "unknown pool 'a'"},
