@@ -4,6 +4,7 @@
 #include "cli/progress.h"
 #include "cli/study_flags.h"
 #include "report/run_logs.h"
+#include "sim/policies/script/script.h"
 #include "studies/run/run_document.h"
 #include "studies/trials/longer_run.h"
 #include "traces/read/store.h"
@@ -45,28 +46,37 @@ static bool quieten_scripts(SimConfig *config) {
     return may_print;
 }
 
+static bool run_again(const Scenario *scenario, RunLogs *logs, Run *run, Error *error) {
+    run_free(run);
+    *run = (Run){0};
+    return scenario_resolve(scenario, false, &run->config, &run->warnings, error) &&
+           simulate_with_logs(logs, run, error);
+}
+
 // A run that was quit is run again to that time and drained, so that its report is exactly what
 // `repeat` gives. That run writes the logs too, since a pipe could not take them twice,
-// and it is where scripts print.
+// and it is where scripts print, so one that has failed runs again too.
 static bool simulate_live(Scenario *scenario, RunLogs *logs, Run *run, Text *repeat, Error *error) {
     LiveSession session;
     const bool may_print = quieten_scripts(&run->config);
     const bool ok = live_run(&run->config, console_is_interrupted, &session, &run->results, error);
+    const bool must_replay_failure = !ok && may_print && script_caused(error->message);
     const size_t first = scenario->count;
-    if (ok || session.moves.count)
+    // The arrival at which a script failed must come again.
+    session.stopped_at += ok ? 0 : ticks_from_s(1);
+    if (ok || must_replay_failure || session.moves.count)
         live_repeat_amend(&session, &run->config, scenario);
     live_repeat_format(scenario, first, repeat);
     free(session.moves.items);
+    if (must_replay_failure)
+        run_again(scenario, &(RunLogs){.config = &run->config}, run, &(Error){0});
     if (!ok || console_is_interrupted(NULL))
         return false;
     if (!may_print && !repeat->length && session.has_ended && !logs->requests.stream &&
         !logs->timeline.stream)
         return confirm_load(&run->config, &(Observer){.should_stop = console_is_interrupted},
                             &run->results, error);
-    run_free(run);
-    *run = (Run){0};
-    return (scenario_resolve(scenario, false, &run->config, &run->warnings, error) &&
-            simulate_with_logs(logs, run, error)) ||
+    return run_again(scenario, logs, run, error) ||
            FAIL_AT(error, "the live run stopped at %s",
                    quantity_rounded(ticks_to_s(session.stopped_at), UNIT_SECONDS).chars);
 }

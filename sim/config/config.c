@@ -217,21 +217,24 @@ static void note_surprises(const SimConfig *config, size_t index, Notes *notes) 
         notes_add(notes, "shared_prefix_tokens saves no work without enable_prefix_caching.");
 }
 
+// What moves the cap or the clock, or NULL. `answer` is a script's name for it.
+static const char *mover_of(const PoolConfig *pool, bool is_governed, const char *answer) {
+    if (pool->script.has[HOOK_GOVERN] && strstr(pool->script.source, answer))
+        return "script";
+    return is_governed ? "governor" : NULL;
+}
+
 static void note_confined_policies(const PoolConfig *pool, Notes *notes) {
     const Policy *governor = pool->governor.policy;
-    const bool is_scripted = pool->script.has[HOOK_GOVERN];
-    if ((governor->moves_cap || is_scripted) &&
-        pool->power_cap.value < pool->deployment.gpu.rated_w)
-        notes_add(
-            notes,
-            "The governor cannot pass the %g W cap; remove `power_cap` to give it the whole range.",
-            pool->power_cap.value);
-    if (((governor->govern && !governor->moves_cap) || is_scripted) &&
-        pool->clock.value < pool->deployment.gpu.max_clock_mhz)
-        notes_add(
-            notes,
-            "The governor cannot raise the clock above the %g MHz lock; remove `clock` to free it.",
-            pool->clock.value);
+    const char *of_cap = mover_of(pool, governor->moves_cap, "cap_w");
+    const char *of_clock = mover_of(pool, governor->govern && !governor->moves_cap, "clock_mhz");
+    if (of_cap && pool->power_cap.value < pool->deployment.gpu.rated_w)
+        notes_add(notes, "The %s cannot raise the cap above %g W; remove `power_cap` to free it.",
+                  of_cap, pool->power_cap.value);
+    if (of_clock && pool->clock.value < pool->deployment.gpu.max_clock_mhz)
+        notes_add(notes,
+                  "The %s cannot raise the clock above the %g MHz lock; remove `clock` to free it.",
+                  of_clock, pool->clock.value);
 }
 
 static bool check_policies(const PoolConfig *pool, Notes *notes, Error *error) {

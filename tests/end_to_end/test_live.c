@@ -71,9 +71,17 @@ Test(live, a_script_acts_and_prints_once_the_view_has_closed) {
 }
 
 Test(live, a_failing_script_closes_the_view_with_its_message) {
-    scratch_file("p.lua", "function govern(replica)\nassert(replica.time_s < 2, 'oops') end");
+    scratch_file("p.lua", "function route(request)\nif request.number == 3 then print('last ' .. "
+                          "'words') error('oops') end end");
     tmux_start(120, 24, LIVE " --policy-script p.lua");
-    assert_contains(tmux_await("status=2"), "p.lua:2: at 2");
+    const char *screen = tmux_await("status=2");
+    assert_contains(screen, "p.lua:2: at ");
+    assert_contains(screen, "last words");
+}
+
+Test(live, an_untouched_run_has_the_verdict_of_a_longer_one) {
+    watch_untouched(80, 24, "--num-prompts 30 --request-rate 200 --kv-cache-tokens 60000");
+    assert_contains(scratch_read("live.json"), "too short to show");
 }
 
 Test(live, an_untouched_run_equals_a_plain_one_at_160_by_50) {

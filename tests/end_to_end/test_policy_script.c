@@ -152,3 +152,15 @@ Test(policy_script, an_error_exits_2_in_every_command) {
         cr_expect(outcome.status == 2 && strstr(outcome.out, "p.lua:2: at "), "%s", outcome.out);
     }
 }
+
+Test(policy_script, only_a_limit_that_the_script_moves_is_said_to_confine_it) {
+    const char *run =
+        "fleetwatt run --num-prompts 1 --policy-script p.lua --power-cap 400 --clock 1500";
+    static const char *const answers[] = {"cap_w = 300", "clock_mhz = 900"};
+    for (size_t i = 0; i < sizeof answers / sizeof *answers; i++) {
+        scratch_file("p.lua", keep(text_format("function govern() return { %s } end", answers[i])));
+        const char *report = shell("%s", run).err;
+        cr_assert_eq(strstr(report, "The script cannot raise the cap") != NULL, i == 0);
+        cr_assert_eq(strstr(report, "The script cannot raise the clock") != NULL, i == 1);
+    }
+}

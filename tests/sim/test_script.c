@@ -119,17 +119,24 @@ Test(script, a_part_that_silently_does_nothing_gets_a_warning) {
          "write parameters.low_w"},
         {"\nfunction govern() cap_w = 300 end",
          "p.lua:2: govern changed nothing, because it never"},
+        {"function route()\nreturn 1\nend\nfunction route() return 1 end",
+         "p.lua:4: route is defined again here, so the one at line 1 never"},
+        {"route = function() return 1 end\nroute = function() return 1 end",
+         "p.lua:2: route is defined again"},
         {"function scale() return 1 end", "the run ended before it was asked"},
         {"parameters = {\nlow_w = 300 } function route() return 1 end",
          "p.lua:2: script_low_w has no effect"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_contains(remarks_on(cases[i][0]), cases[i][1]);
-    const char *sound =
-        remarks_on("parameters = { first = 1 } assert(not io) deadline = nil\n"
-                   "function route() calls = (calls or 0) + 1\n"
-                   "if calls == 1 and not deadline then return parameters.first end end");
-    cr_assert_not(strstr(sound, "p.lua"), "%s", sound);
+    static const char *const sound[] = {
+        "parameters = { first = 1 } assert(not io) deadline = nil\n"
+        "function route() calls = (calls or 0) + 1\n"
+        "if calls == 1 and not deadline then return parameters.first end end",
+        "if false then\nfunction route() end\nelse\nroute = function()\nreturn 1\nend end",
+        "function route() return 1 end\nlocal plain = route\nfunction route() return plain() end"};
+    for (size_t i = 0; i < COUNT_OF(sound); i++)
+        cr_assert_not(strstr(remarks_on(sound[i]), "p.lua"), "%s", sound[i]);
 }
 
 Test(script, ordinary_lua_works) {

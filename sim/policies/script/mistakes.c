@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#define EVER_SET "globals that have been set" // a table in Lua's registry
+#define EVER_SET "globals that have been set" // in Lua's registry; holds mistakes_first_line
 
 // Of Lua's own names, those that a script is most likely to miss.
 static const char *const left_out[] = {"io",        "os",    "require", "load",  "dofile",
@@ -63,11 +63,19 @@ void mistakes_set_global(lua_State *lua, int name_index) {
         return;
     const char *name = lua_tostring(lua, name_index);
     luaL_getsubtable(lua, LUA_REGISTRYINDEX, EVER_SET);
-    lua_pushboolean(lua, true);
+    lua_pushinteger(lua, sandbox_line(sandbox_of(lua)));
     lua_setfield(lua, -2, name);
     lua_pop(lua, 1);
     if (!strncmp(name, never_set->name, sizeof never_set->name - 1))
         never_set->line = 0;
+}
+
+int mistakes_first_line(lua_State *lua, const char *name) {
+    luaL_getsubtable(lua, LUA_REGISTRYINDEX, EVER_SET);
+    lua_getfield(lua, -1, name);
+    const int line = (int)lua_tointeger(lua, -1);
+    lua_pop(lua, 2);
+    return line;
 }
 
 // The table that has a member of this name, if any has.

@@ -24,6 +24,7 @@ struct Script {
     ScriptConfig *declared; // the same, while it is first being read; otherwise NULL
     LibraryOptions library;
     int functions[HOOK_COUNT], lines[HOOK_COUNT]; // the first are references in Lua's registry
+    int replaced_lines[HOOK_COUNT];               // of an earlier definition that is lost, or 0
     bool *has_failed;
     Error *error;
     bool has_passed_limit[MOST_ANSWERS]; // by BatchAnswer
@@ -35,6 +36,15 @@ struct Script {
     const Arrival *arrival;
     double answers[MOST_ANSWERS];
 };
+
+// A script that keeps the first definition, as in `local plain = govern`, means to wrap it.
+static int replaced_line(lua_State *lua, const Script *script, Hook hook) {
+    const char *name = hook_specs[hook].name;
+    const int first = mistakes_first_line(lua, name);
+    const bool is_kept = strstr(script->config->source, lua_pushfstring(lua, "= %s", name));
+    lua_pop(lua, 1);
+    return first < script->lines[hook] && !is_kept ? first : 0;
+}
 
 static int load(lua_State *lua) {
     Script *script = sandbox_of(lua)->owner;
@@ -49,6 +59,7 @@ static int load(lua_State *lua) {
         hooks_push(lua, hook);
         script->lines[hook] = lua_isnil(lua, -1) ? 0 : GREATER(hooks_line(lua), 1);
         script->functions[hook] = luaL_ref(lua, LUA_REGISTRYINDEX);
+        script->replaced_lines[hook] = replaced_line(lua, script, hook);
     }
     return 0;
 }
@@ -203,6 +214,11 @@ static void note_idle_parts(const Script *script, Notes *notes) {
                       script->lines[hook], hook_specs[hook].name,
                       script->was_asked[hook] ? "it never returned a value"
                                               : "the run ended before it was asked");
+    for (Hook hook = 0; hook < HOOK_COUNT; hook++)
+        if (script->replaced_lines[hook])
+            notes_add(notes, "%s:%d: %s is defined again here, so the one at line %d never runs.",
+                      script->path, script->lines[hook], hook_specs[hook].name,
+                      script->replaced_lines[hook]);
     // A script that computes its parameters' names need not spell them twice.
     if (strstr(config->source, "parameters[") || strstr(config->source, "(parameters)"))
         return;
