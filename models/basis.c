@@ -75,17 +75,16 @@ static void add_bases(const Gpu *gpu, Text *text) {
     text_add(text, " %s.", words[gpu->clock_basis]);
 }
 
-static const char *const kind_words[MODEL_KIND_COUNT] = {"dense models", "mixtures",
+static const char *const kind_words[MODEL_KIND_COUNT] = {"dense models", "mixtures of experts",
                                                          "hybrid models"};
 
 static void add_errors(const ErrorCase *errors, Text *text) {
     const Misfit *misfit = &errors->misfit;
-    if (errors->left_out == LEFT_OUT_NOTHING || errors->left_out == LEFT_OUT_ROWS)
-        text_add(text, " Median error on %s rows:", errors->left_out ? "unseen" : "the fitted");
-    else
-        text_add(text, " Median error on %s %s:",
-                 errors->left_out == LEFT_OUT_LAB ? "a new lab's" : "new",
-                 kind_words[errors->kind]);
+    static const char *const runs[] = {[LEFT_OUT_NOTHING] = "the real runs in the fit",
+                                       [LEFT_OUT_ROWS] = "real runs not in the fit",
+                                       [LEFT_OUT_MODEL] = "real runs of new models",
+                                       [LEFT_OUT_LAB] = "an outside lab's GPUs"};
+    text_add(text, " Median error against %s:", runs[errors->left_out]);
     add_error(text, "time", misfit->time_median, misfit->time_p90);
     text_add(text, ",");
     add_error(text, "energy", misfit->energy_median, misfit->energy_p90);

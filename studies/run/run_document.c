@@ -57,7 +57,7 @@ static void set_answer(const Run *run, const Repeats *draws, Document *document)
     if (!isnan(of[METRIC_COST_PER_MILLION])) {
         add_figure(run, draws, METRIC_COST_PER_MILLION, " A million output tokens cost ", "",
                    &text);
-        text_add(&text, "%s%s.", currency[0] ? " " : "", currency);
+        text_add(&text, "%s%s.", currency[0] ? " " : ", in the currency of your prices", currency);
     }
     document_set_answer(document, "%s", text_chars(&text));
     text_free(&text);

@@ -291,6 +291,12 @@ Test(advice, a_growing_queue_is_an_overload_and_a_passing_one_is_not) {
                     "catches up");
 }
 
+Test(advice, a_clear_overload_is_settled_by_a_thousand_requests) {
+    assert_contains(
+        prose("fleetwatt run --num-prompts 30 --request-rate 200 --kv-cache-tokens 60000"),
+        "too short to show it: over 5.00 s at the same rate");
+}
+
 Test(advice, a_steady_state_does_not_depend_on_how_many_requests_wait) {
     const char *seats = "--max-num-seqs 16";
     assert_near(
@@ -351,6 +357,7 @@ Test(advice, a_priced_run_or_sweep_leads_with_its_cost) {
     const char *load = "u-curve --num-prompts 64 --price 0.12 --gpu-hourly-price 2.5";
     assert_contains(prose("fleetwatt run %s", load),
                     "at the facility. A million output tokens cost");
+    assert_contains(prose("fleetwatt run %s", load), ", in the currency of your prices.");
     const char *sweep = prose("fleetwatt sweep %s --vary power_cap=300,700", load);
     assert_contains(sweep, "minimum is at power_cap=300");
     assert_contains(sweep, "A million tokens cost least at power_cap=700");

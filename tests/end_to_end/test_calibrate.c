@@ -217,7 +217,7 @@ Test(calibrate, a_fitted_card_holds_every_value_and_keeps_its_error_under_any_na
     const Outcome outcome = shell(
         "fleetwatt calibrate t.csv --gpu h200-sxm --engine 'our engine.ini' --out 'my card.ini' "
         ">fit.txt && fleetwatt run --gpu 'my card.ini' --engine 'our engine.ini'");
-    assert_contains(outcome.out, "unseen rows");
+    assert_contains(outcome.out, "not in the fit");
     cr_assert_null(strstr(scratch_read("my card.ini"), "extends"));
 }
 

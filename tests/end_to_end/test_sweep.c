@@ -64,7 +64,8 @@ Test(sweep, csv_is_a_measurement_table) {
                             "--format csv | tee table.csv")
                           .out;
     cr_assert(text_starts_with(csv, "gpu,output_tokens,title,num_prompts,requests.offered,"));
-    assert_contains(csv, ",note_error\nl40s,2,'=1+1,1000,1000,");
+    assert_contains(csv, ",note_error,");
+    assert_contains(csv, "\nl40s,2,'=1+1,1000,1000,");
     assert_contains(csv, "\n'@x,2,'=1+1,,,");
 }
 

@@ -32,7 +32,8 @@ static void assert_described(const Deployment *deployment, const char *part) {
 Test(basis, a_report_gets_the_basis_the_version_and_the_error) {
     const Deployment deployment = on_card(measured_card, "llama-3.1-8b");
     assert_described(&deployment, "lab, vllm 0.32: speed and power measured; caps estimated");
-    assert_described(&deployment, "unseen rows: time 4% (p90 12%), energy not measured");
+    assert_described(&deployment,
+                     "real runs not in the fit: time 4% (p90 12%), energy not measured");
 }
 
 Test(basis, an_altered_card_loses_the_claims_of_the_one_that_it_extends) {

@@ -57,9 +57,9 @@ Test(draw, a_run_takes_the_errors_of_its_own_case_and_a_wider_scatter_without_on
         const char *llm, *engine, *said;
         double scatter;
     } runs[] = {
-        {"llama-3.1-8b", "vllm", "a new lab's dense models: time 5%", 0.05},
+        {"llama-3.1-8b", "vllm", "an outside lab's GPUs: time 5%", 0.05},
         {"llama-3.1-8b", "sglang", "time 10%", 0.1},
-        {"qwen3-30b-a3b", "sglang", "mixtures: time 12%", 0.12},
+        {"qwen3-30b-a3b", "sglang", "time 12%", 0.12},
         {"qwen3-30b-a3b", "vllm", "No measurement covers mixtures", 1.5 * 0.12},
         {"llama-3.1-8b", "trtllm", "No measurement covers dense models", 1.5 * dense},
         {"nemotron-nano-9b-v2", "vllm", "No measurement covers hybrid models", 0.22},
