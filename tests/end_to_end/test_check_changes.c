@@ -213,6 +213,14 @@ Test(check_changes, a_server_key_is_judged_or_named_unless_it_cannot_affect_serv
          "Files changed: serve.yaml"});
 }
 
+Test(check_changes, an_unknown_release_cannot_be_judged) {
+    old_file("a.ini", SERVICE "engine_version = 0.15.1\n");
+    old_file("b.ini", SERVICE "[pool x]\n[pool y]\nengine_version = 7.0\n");
+    TRY({"sed -i s/0.15.1/v0.15.2/ a.ini", 0, ""},
+        {"sed -i s/0.15.1/7.0/ a.ini", 2, "cannot judge engine_version 7.0 (added)"},
+        {"sed -i s/7.0/7.1/ b.ini", 2, "engine_version 7.1 (added) and engine_version 7.0"});
+}
+
 Test(check_changes, a_server_key_is_followed_in_each_pool) {
     old_file("a.ini", SERVICE "[pool x]\nvllm_config = x.yaml\n[pool y]\nvllm_config = y.yaml\n");
     old_file("x.yaml", "max-num-seqs: 128\nenable-lora: true\n");
@@ -286,6 +294,12 @@ Test(check_changes, a_tail_fails_if_it_is_worse_on_the_whole_and_beyond_noise) {
     cr_assert_eq(
         status_with_tails((double[]){1, 1.05, 1.05, 1.05, 1.05, 1.05, 1.05, 1.05, 1.05, 1.05}), 1);
     cr_assert_eq(status_with_tails((double[]){1, 1, 1, 1, 1, 1, 1, 99, 99, 99}), 1);
+    // Of ten requests, the slowest may have bad luck on one seed. Of a hundred, that is a fault.
+    const double one_bad_seed[] = {99, 1.3, 1.3, 1.3, 1.3, 1.3, 1.3, .9, .9, .9};
+    cr_assert_eq(status_with_tails(one_bad_seed), 0);
+    shell(
+        "sed -i 's/num_prompts = 10/&0/' a.ini; fleetwatt check a.ini --baseline b.json --update");
+    cr_assert_eq(status_with_tails(one_bad_seed), 1);
 }
 
 static const char *names_in_baseline(void) {

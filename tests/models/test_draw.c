@@ -59,9 +59,9 @@ Test(draw, a_run_takes_the_errors_of_its_own_case_and_the_scatter_of_its_kind_wi
         const char *llm, *engine, *said;
         double scatter;
     } runs[] = {
-        {"llama-3.1-8b", "vllm", "a new lab's dense models: time 5%", 0.05},
+        {"llama-3.1-8b", "vllm", "an outside lab's GPUs: time 5%", 0.05},
         {"llama-3.1-8b", "sglang", "time 10%", 0.1},
-        {"qwen3-30b-a3b", "sglang", "mixtures: time 12%", 0.12},
+        {"qwen3-30b-a3b", "sglang", "time 12%", 0.12},
         {"qwen3-30b-a3b", "vllm", "No measurement covers mixtures", 1.75 * 0.12},
         {"llama-3.1-8b", "trtllm", "No measurement covers dense models", dense},
         {"nemotron-nano-9b-v2", "vllm", "No measurement covers hybrid models", 0.22},
