@@ -359,10 +359,18 @@ Test(formats, a_services_columns_are_told_from_their_lookalikes) {
          "1,503,7,7\n"
          "2,200,200,20\n",
          0},
-        {"t,request_id,input,output\n"
-         "0,a,100,10\n"
-         "1,a,100,10\n"
-         "2,b,200,20\n",
+        {"t,isl,osl,prefill_tokens\n0,100,10,5\n2,200,20,5\n", 0},
+        {"arrival_s,input_tokens,output_tokens,thinking,cached\n0,100,10,900,0\n2,200,20,900,0.5\n",
+         0},
+        {"arrival_s,input_tokens,output_tokens,total_tokens,status\n0,100,10,110,ok\n2,200,20,220,"
+         "timeout\n",
+         0},
+        {"{\"time\":0,\"in\":100,\"out\":10,\"created_at\":1773064800}\n"
+         "{\"time\":2,\"in\":200,\"out\":20,\"created_at\":1773064800}\n",
+         0},
+        {"{\"logs\":[{\"t\":0,\"input\":100,\"output\":10},{\"t\":2,\"input\":200,\"output\":20}],"
+         "\n"
+         "\"results\":[{\"t\":2,\"input\":300,\"output\":30}]}",
          0},
         {"created_at,time,input,output\n"
          "2026-03-09T14:00:00Z,1.5,100,10\n"
@@ -386,10 +394,46 @@ Test(formats, a_services_columns_are_told_from_their_lookalikes) {
 }
 
 Test(formats, what_may_be_miscounted_is_told) {
-    const char *flagged = "t,input,output,cached\n0,9,1,false\n1,8,1,true\n";
-    assert_contains(PLAY(TRACE(flagged)).notes, "'error=cached'");
-    assert_rows(PLAY(TRACE(flagged), .settings = "trace_columns = error=cached"), "0 9 1");
-    assert_contains(PLAY(TRACE("t,request_id,input,output\n0,a,9,1\n1,a,9,5\n")).notes,
-                    "chunks of one reply");
+    static const char *const flags[][3] = {
+        {"cached", "false", "true"}, {"cache_status", "MISS", "HIT"}, {"is_cache_hit", "", "1"}};
+    for (size_t i = 0; i < COUNT_OF(flags); i++) {
+        const char *log =
+            keep(text_format("t,input,output,error,%s\n0,9,1,,%s\n1,8,1,,%s\n2,7,1,x,\n",
+                             flags[i][0], flags[i][1], flags[i][2]));
+        const char *cure = keep(text_format("cache_hit=%s", flags[i][0]));
+        assert_rows(PLAY(TRACE(log)), "0 9 1; 1 8 1");
+        assert_contains(PLAY(TRACE(log)).notes, cure);
+        assert_rows(PLAY(TRACE(log), .settings = keep(text_format("trace_columns = %s", cure))),
+                    "0 9 1");
+    }
     assert_contains(PLAY(TRACE("t,input,output,metadata\n0,9,1,{}\n")).notes, "holds JSON as text");
+}
+
+Test(formats, tokens_that_two_rows_give_are_counted_once) {
+    static const char *const two = "0 100 10; 2 200 20";
+    static const struct {
+        const char *content, *settings, *rows, *note;
+    } logs[] = {
+        {"t,id,input,output\n0,chatcmpl-a,100,0\n2,chatcmpl-b,200,5\n3,chatcmpl-a,100,4\n"
+         "4,chatcmpl-b,200,20\n5,chatcmpl-a,100,10\n6,chatcmpl-a,100,10\n",
+         "", two, "all but the longest are skipped (4)"},
+        {"t,request_id,message_id,input,output\n0,x,msg_a,100,10\n1,y,msg_a,100,10\n2,z,msg_b,200,"
+         "20\n",
+         "", two, "request_id=-"},
+        {"t,request_id,input,output\n0,a,100,3\n1,a,100,10\n2,a,200,20\n",
+         "trace_columns = request_id=request_id", two, "skipped (1)"},
+        {"t,request_id,input,output\n0,a,9,1\n1,b,8,1\n30,a,9,1\n", "", "0 9 1; 1 8 1; 30 9 1",
+         "'request_id=request_id'"},
+        {"t,id,input,output\n0,user-000123,9,1\n1,user-000123,9,1\n", "", "0 9 1; 1 9 1", ""},
+        {"t,id,parent_run_id,input,output\n0,root,,300,30\n0,a,root,100,10\n2,b,chain,200,20\n"
+         "2,chain,root,200,20\n",
+         "", two, "children's are skipped (2)"},
+        {"t,span_id,parent_id,input,output\n0,a,,100,10\n2,b,a,200,20\n", "", two, "not the sum"},
+        {"t,id,parent_id,input,output\n0,a,,9,1\n1,b,a,9,1\n", "", "0 9 1; 1 9 1", ""},
+    };
+    for (size_t i = 0; i < COUNT_OF(logs); i++) {
+        const Played played = PLAY(TRACE(logs[i].content), .settings = logs[i].settings);
+        cr_expect_str_eq(played_rows(&played), logs[i].rows, "%s", logs[i].content);
+        assert_contains(played.notes, logs[i].note);
+    }
 }

@@ -5,6 +5,7 @@
 #include "traces/read/guess.h"
 #include "traces/time/unit.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -194,7 +195,24 @@ static void bind_guess(const ColumnSearch *search, Role role) {
         search->binding->roles[role] = (BoundColumn){.column = NO_COLUMN};
 }
 
-// Beside a column of whole timestamps, "time" is how long the request took.
+// Whether a column's numbers fall from one of the first rows to the next.
+static bool ever_falls(Records *records, int column) {
+    enum { ROWS_COMPARED = 100 };
+    if (records->type->select)
+        column = records->type->select(records, records->columns[column].name, ROLE_COUNT);
+    bool falls = false;
+    double last = 0;
+    Error later;
+    for (int i = 0; i < ROWS_COMPARED && records->type->next(records, &later) == READ_OK; i++) {
+        const double number = time_bare_number(records->type->cell(records, column));
+        falls |= number < last;
+        last = isnan(number) ? last : number;
+    }
+    records->type->rewind(records);
+    return falls;
+}
+
+// Beside a column of whole timestamps, a "time" that goes up and down is a latency.
 static void prefer_timestamps(const ColumnSearch *search) {
     const RecordColumn *columns = search->records->columns;
     BoundColumn *roles = search->binding->roles;
@@ -204,9 +222,32 @@ static void prefer_timestamps(const ColumnSearch *search) {
         return;
     const int best =
         roles[ROLE_DATE].seen ? roles[ROLE_DATE].column : best_guess(search, ROLE_ARRIVAL);
-    if (best != NO_COLUMN && (strchr(columns[best].sample, ':') ||
-                              time_is_like_epoch(time_bare_number(columns[best].sample))))
+    if (best != NO_COLUMN &&
+        (strchr(columns[best].sample, ':') ||
+         time_is_like_epoch(time_bare_number(columns[best].sample))) &&
+        ever_falls(search->records, bound))
         bind(search, ROLE_ARRIVAL, best, 0);
+}
+
+// Only in a tracer's log is a parent a span; in a chat's it is the turn before.
+static void bind_spans(const ColumnSearch *search) {
+    static const ColumnName parents[] = {{ROLE_PARENT_SPAN, "parent_span_id", 0},
+                                         {ROLE_PARENT_SPAN, "parent_run_id", 0},
+                                         {ROLE_PARENT_SPAN, "parent_observation_id", 0},
+                                         {ROLE_PARENT_SPAN, "parent_id", 0},
+                                         {0}};
+    static const ColumnName ids[] = {
+        {ROLE_REQUEST_ID, "span_id", 0},        {ROLE_REQUEST_ID, "context.span_id", 0},
+        {ROLE_REQUEST_ID, "observation_id", 0}, {ROLE_REQUEST_ID, "id", 0},
+        {ROLE_REQUEST_ID, "run_id", 0},         {0}};
+    bool is_traced = false;
+    for (size_t i = 0; i < search->records->column_count; i++)
+        is_traced |=
+            column_name_has(search->records->columns[i].name, "span run observation trace");
+    if (is_traced && search->binding->format == TRACE_GENERIC)
+        bind_names(search, parents, ROLE_COUNT);
+    if (search->binding->roles[ROLE_PARENT_SPAN].seen)
+        bind_names(search, ids, ROLE_COUNT);
 }
 
 static void bind_guesses(const ColumnSearch *search) {
@@ -217,7 +258,9 @@ static void bind_guesses(const ColumnSearch *search) {
                                 is_open(search, role) && !roles[ROLE_ARRIVAL].seen &&
                                 (!roles[ROLE_END].seen || role == ROLE_ARRIVAL) &&
                                 !*search->workload->trace_columns.roles[ROLE_ARRIVAL].name;
-        const bool is_label = role == ROLE_STATUS || role == ROLE_REQUEST_ID;
+        const bool is_label =
+            (role == ROLE_STATUS || role == ROLE_REQUEST_ID || role == ROLE_CACHE_HIT) &&
+            table_formats[search->binding->format].is_service_log;
         if (lacks_time ||
             (may_guess(search, role) && (is_count_role(role) || (is_label && !roles[role].seen))))
             bind_guess(search, role);
@@ -232,7 +275,7 @@ static bool holds_usage(const ColumnSearch *search) {
     for (size_t i = 0;
          (format == TRACE_FLEETWATT || format == TRACE_MOONCAKE) && i < records->column_count; i++)
         holds |=
-            !is_taken(search->binding, (int)i) &&
+            !is_taken(search->binding, (int)i) && !guess_is_bare(records->columns[i].name) &&
             is_count_role(guess_role(records->columns[i].name, records->columns[i].sample).role);
     return holds;
 }
@@ -318,6 +361,7 @@ static bool bind_all(const ColumnSearch *search, Error *error) {
     // A known format whose times go by another name must not pass for one without times.
     bind_names(search, table_formats[TRACE_GENERIC].columns, ROLE_DATE);
     binding->is_service_log = holds_usage(search);
+    bind_spans(search);
     bind_guesses(search);
     if (binding->roles[ROLE_ARRIVAL].seen && *search->workload->trace_columns.roles[ROLE_END].name)
         return FAIL(error, "trace_columns: give arrival, or end and latency, but not both");

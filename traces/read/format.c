@@ -7,15 +7,13 @@
 #define TIMES(kind, text, ticks)                                                                   \
     { ROLE_##kind, text, ticks }
 
-const char *const role_names[] = {"arrival",      "input",         "output",
-                                  "end",          "latency",       "date",
-                                  "cached",       "cache_write",   "reasoning",
-                                  "total",        "tenant",        "priority",
-                                  "status",       "error",         "session",
-                                  "parent",       "think",         "think_after",
-                                  "forks",        "hash_ids",      "prefix_spans",
-                                  "prefix_group", "prefix_tokens", "whole_input",
-                                  "images",       "request_id",    NULL};
+const char *const role_names[] = {
+    "arrival",      "input",        "output",        "end",         "latency",
+    "date",         "cached",       "cache_write",   "reasoning",   "total",
+    "tenant",       "priority",     "status",        "error",       "session",
+    "parent",       "think",        "think_after",   "forks",       "hash_ids",
+    "prefix_spans", "prefix_group", "prefix_tokens", "whole_input", "images",
+    "request_id",   "parent_span",  "cache_hit",     NULL};
 
 const char *const trace_format_names[] = {"fleetwatt",
                                           "azure",

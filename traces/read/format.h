@@ -31,7 +31,9 @@ typedef enum {
     ROLE_PREFIX_TOKENS, // that ROLE_INPUT leaves out
     ROLE_WHOLE_INPUT,   // where above 0, the prompt's length, whatever the others add up to
     ROLE_IMAGES,
-    ROLE_REQUEST_ID, // tells a request that is logged again from the next one
+    ROLE_REQUEST_ID,  // tells a request that is logged again from the next one
+    ROLE_PARENT_SPAN, // the ROLE_REQUEST_ID of the row that may hold the sum of this one and others
+    ROLE_CACHE_HIT,   // marks a request that a gateway may have answered itself
     ROLE_COUNT
 } Role;
 extern const char *const role_names[];

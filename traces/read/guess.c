@@ -42,8 +42,7 @@ static Role direction_of(const char *name) {
     return column_name_has(name, PLAIN_INPUT_WORDS) ? ROLE_INPUT : ROLE_OUTPUT;
 }
 
-// A name such as "cache_read" or "reasoning", which is a count only if its values are.
-static bool is_bare(const char *name) {
+bool guess_is_bare(const char *name) {
     return key_last_part(name) == name && !column_name_is(name, "cache") &&
            column_name_has_only(name, CACHE_WORDS
                                 "read write creation reasoning thinking prompt completion total");
@@ -61,7 +60,7 @@ static Role count_role(const char *name) {
     const char *key = key_last_part(name);
     if (column_name_is(key, "toolUsePromptTokenCount")) // Gemini's, which its prompt leaves out
         return ROLE_CACHE_WRITE;
-    if (!(counts_tokens(name) || is_bare(name)) || column_name_has(name, other_words) ||
+    if (!(counts_tokens(name) || guess_is_bare(name)) || column_name_has(name, other_words) ||
         column_name_has(key, "text message messages"))
         return ROLE_COUNT;
     if (column_name_has(name, CACHE_WORDS) && column_name_has(key, "miss"))
@@ -85,11 +84,11 @@ static Role count_role(const char *name) {
 // The shortest name is the plainest, and a call's own usage beats a running total's. A gateway's
 // own counts give way to the model's native ones.
 RoleGuess guess_count_role(const char *name) {
-    enum { WORD = 2, BARE = 50, NATIVE = -3 };
+    enum { WORD = 2, BARE = 50, NATIVE = -WORD - 1 };
     const int totals_above =
         column_name_count(name, "total") - column_name_count(key_last_part(name), "total");
     return (RoleGuess){count_role(name), WORD * (column_name_count(name, NULL) + totals_above + 1) +
-                                             (is_bare(name) ? BARE : 0) +
+                                             (guess_is_bare(name) ? BARE : 0) +
                                              (column_name_has(name, "native") ? NATIVE : 0)};
 }
 
@@ -117,16 +116,26 @@ static RoleGuess guess_time_role(const char *name, const char *sample) {
 RoleGuess guess_role(const char *name, const char *sample) {
     const int words = column_name_count(name, NULL);
     const RoleGuess count = guess_count_role(name);
-    if (count.role != ROLE_COUNT && (*sample ? guess_is_count(sample) : !is_bare(name)))
+    if (count.role != ROLE_COUNT && (*sample ? guess_is_count(sample) : !guess_is_bare(name)))
         return count;
     if (column_name_has(name, "status") &&
         column_name_has_only(name, "status code http response resp res upstream"))
         return (RoleGuess){ROLE_STATUS, words};
-    // A bare "id" that is short may be anything's.
-    if (column_name_has(name, "id") && column_name_has_only(name, "id request response message") &&
-        (words > 1 || strlen(sample) >= strlen("chatcmpl-1")))
-        return (RoleGuess){ROLE_REQUEST_ID, words > 1 ? 1 : 2};
+    if (column_name_has(name, CACHE_WORDS) &&
+        column_name_has_only(name, CACHE_WORDS "hit is was from status response"))
+        return (RoleGuess){ROLE_CACHE_HIT, words};
+    if (column_name_has(name, "id") &&
+        column_name_has_only(name, "id request response message completion") &&
+        (words > 1 || guess_is_reply_id(sample)))
+        return (RoleGuess){ROLE_REQUEST_ID, guess_is_reply_id(sample) ? 1 : 2};
     return guess_time_role(name, sample);
+}
+
+// As OpenAI's, Anthropic's and OpenRouter's APIs, and the servers that follow them, begin one.
+bool guess_is_reply_id(const char *value) {
+    return text_starts_with(value, "chatcmpl-") || text_starts_with(value, "cmpl-") ||
+           text_starts_with(value, "resp_") || text_starts_with(value, "msg_") ||
+           text_starts_with(value, "gen-");
 }
 
 bool guess_is_latency(const char *name, const char *sample) {
@@ -137,7 +146,7 @@ bool guess_is_latency(const char *name, const char *sample) {
 
 bool guess_names_tokens(const char *name) {
     return column_name_has(name, TOKEN_WORDS) &&
-           column_name_has_only(name, PLAIN_WORDS INPUT_WORDS OUTPUT_WORDS);
+           column_name_has_only(name, PLAIN_WORDS "input prompt in output completion out");
 }
 
 bool guess_is_count(const char *sample) {

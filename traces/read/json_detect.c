@@ -26,11 +26,13 @@ bool looks_like_json(Input *input) {
     return *at == '{' || *at == ']';
 }
 
-static const char *as_wrapper(const char *key) {
-    static const char *const wrappers[] = {
-        "data",   "requests", "records", "rows",   "logs",  "observations", "items", "spans",
-        "result", "results",  "entries", "events", "calls", "generations",  "runs",  "responses"};
-    for (size_t i = 0; i < COUNT_OF(wrappers); i++)
+// NULL unless the key may hold the records, and is likelier to than `best`, which may be NULL.
+static const char *as_wrapper(const char *key, const char *best) {
+    static const char *const wrappers[] = {"requests",    "data",         "records",   "rows",
+                                           "logs",        "observations", "items",     "spans",
+                                           "generations", "calls",        "responses", "entries",
+                                           "results",     "result",       "runs",      "events"};
+    for (size_t i = 0; i < COUNT_OF(wrappers) && wrappers[i] != best; i++)
         if (text_equal(key, wrappers[i]))
             return wrappers[i];
     return NULL;
@@ -38,7 +40,7 @@ static const char *as_wrapper(const char *key) {
 
 static void inspect_first_record(JsonScanner *scanner, JsonShape *found) {
     const bool is_requests = text_equal(text_chars(&scanner->key), "requests");
-    const char *wrapper = as_wrapper(text_chars(&scanner->key));
+    const char *wrapper = as_wrapper(text_chars(&scanner->key), NULL);
     json_scan_enter(scanner, '[');
     if (!json_scan_item(scanner))
         return;
@@ -81,7 +83,7 @@ static JsonShape inspect(JsonScanner *scanner) {
             found.format = TRACE_GUIDELLM;
         else if (text_equal(key, "sub_requests"))
             found.format = TRACE_LLMSERVINGSIM_AGENTS;
-        else if (as_wrapper(key) && json_scan_peek(scanner) == '[')
+        else if (as_wrapper(key, found.wrapper) && json_scan_peek(scanner) == '[')
             inspect_first_record(scanner, &found);
         else
             json_scan_value(scanner, NULL);

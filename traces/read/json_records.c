@@ -40,7 +40,7 @@ typedef struct {
     Spelling spelling;
     bool in_list;
     int64_t line_number;
-    Selected selected[ROLE_COUNT];
+    Selected selected[ROLE_COUNT + 1]; // and one that is looked at, and then passed over
     int selected_count;
     IdMap key_places; // in the columns and in `uses`, from 1
     KeyUse *uses;

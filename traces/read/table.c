@@ -85,13 +85,14 @@ OUT_OF_LINE static bool read_full_row(TraceTable *table, FileRow *file_row, Erro
     const bool wants_time =
         table->base.facts.has_times &&
         (!may_lack_time || has_cell_for(table, ROLE_ARRIVAL) || has_cell_for(table, ROLE_END));
-    if ((wants_time && !table_read_arrival(table, file_row, error)) ||
-        (row->kind == ROW_REQUEST &&
-         (!table_read_session(table, file_row, error) || !read_request(table, row, error))))
+    if (wants_time && !table_read_arrival(table, file_row, error))
         return false;
     if (row->kind == ROW_REQUEST && has_cell_for(table, ROLE_REQUEST_ID) &&
-        table_row_repeats(table, row))
+        table_row_is_copy(table, file_row))
         row->kind = ROW_SKIPPED;
+    if (row->kind == ROW_REQUEST &&
+        (!table_read_session(table, file_row, error) || !read_request(table, row, error)))
+        return false;
     if (row->kind == ROW_REQUEST && table->base.facts.has_times && !file_row->has_time &&
         !table_read_arrival(table, file_row, error))
         return false;
@@ -122,6 +123,7 @@ static void add_notes(const FileReader *reader, Notes *notes) {
         table->records->type->notes(table->records, notes);
     table_note_times(table, notes);
     table_note_statuses(table, notes);
+    table_note_copies(table, notes);
     table_note_turns(table, notes);
     table_note_usage(table, notes);
     if (table->images)
@@ -139,6 +141,7 @@ static void close_table(FileReader *reader) {
     id_map_free(&table->session_pauses);
     id_map_free(&table->session_roots);
     id_map_free(&table->session_histories);
+    table_free_copies(table);
     free(table);
 }
 
@@ -182,5 +185,6 @@ FileReader *table_reader_open(Records *records, const Workload *workload, Error 
     learn_facts(table);
     table_learn_turns(table);
     table_learn_usage(table);
+    table_learn_copies(table);
     return &table->base;
 }

@@ -12,13 +12,21 @@ typedef struct {
     const char *added, *added_by_name, *doubted;
 } UsagePart;
 
-enum { USAGE_PART_COUNT = ROLE_TOTAL - ROLE_CACHED };
+enum { USAGE_PART_COUNT = ROLE_TOTAL - ROLE_CACHED, SURVEYED_ROWS = 1000 };
 
 // The first of some rows, and how many there are.
 typedef struct {
     int64_t count;
     char place[256];
 } RowTally;
+
+typedef struct {
+    IdMap child_sums;                    // by the parent span's id
+    IdMap longest_outputs, reply_starts; // by a reply's id and input; starts are from `first_time`
+    bool merges;                         // the rows of one reply
+    uint64_t recent[256];                // ids and inputs, to notice repeats that are not merged
+    RowTally chunks, repeats, sums, odd_parents;
+} RowCopies;
 
 typedef struct {
     FileReader base;
@@ -39,9 +47,8 @@ typedef struct {
     char unknown_status[32]; // the first
     int64_t images, incomplete_rows;
     UsagePart usage[USAGE_PART_COUNT];
-    uint64_t last_request; // a hash of its id and its input
-    int32_t last_output_tokens;
-    RowTally unfinished_rows, odd_totals, repeated_rows, continued_rows;
+    RowTally unfinished_rows, odd_totals, cache_hits;
+    RowCopies copies;
 } TraceTable;
 
 static inline const char *cell_for(const TraceTable *table, Role role) {
@@ -66,9 +73,15 @@ void table_note_times(const TraceTable *table, Notes *notes);
 
 // table_status.c
 bool table_row_failed(TraceTable *table);
-// Whether the request is the one before, logged again.
-bool table_row_repeats(TraceTable *table, const TraceRow *row);
 void table_note_statuses(const TraceTable *table, Notes *notes);
+
+// table_copies.c
+// Looks over the rows, and goes back to the start.
+void table_learn_copies(TraceTable *table);
+// Whether another row counts this one's tokens. If not, it may move to its reply's first time.
+bool table_row_is_copy(TraceTable *table, FileRow *row);
+void table_note_copies(const TraceTable *table, Notes *notes);
+void table_free_copies(TraceTable *table);
 
 // table_usage.c
 bool table_read_tokens(TraceTable *table, Role role, int32_t *tokens, Error *error);

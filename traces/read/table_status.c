@@ -41,9 +41,23 @@ static bool is_flagged(const TraceTable *table) {
     return strcasecmp(flag, "false") != 0 && !text_equal(flag, "0") && !text_equal(flag, "{}");
 }
 
+static bool is_cache_hit(const TraceTable *table) {
+    if (!has_cell_for(table, ROLE_CACHE_HIT))
+        return false;
+    const char *flag = cell_for(table, ROLE_CACHE_HIT);
+    return text_equal(flag, "1") || column_name_has(flag, "hit true yes");
+}
+
 bool table_row_failed(TraceTable *table) {
     if (is_flagged(table))
         return table->has_flagged_row = true;
+    // A gateway's hit reached no GPU, but a server's only had its prefix cached. The user knows
+    // which.
+    if (is_cache_hit(table)) {
+        if (*table->workload->trace_columns.roles[ROLE_CACHE_HIT].name)
+            return true;
+        table_tally(table, &table->cache_hits);
+    }
     if (!has_cell_for(table, ROLE_STATUS))
         return false;
     const char *status = cell_for(table, ROLE_STATUS);
@@ -60,53 +74,8 @@ bool table_row_failed(TraceTable *table) {
     return verdict == STATUS_BAD;
 }
 
-// Agents log a reply once for each of its blocks, and streams once for each chunk.
-bool table_row_repeats(TraceTable *table, const TraceRow *row) {
-    const uint64_t request = hash_bytes(hash_text(HASH_START, cell_for(table, ROLE_REQUEST_ID)),
-                                        &row->input_tokens, sizeof row->input_tokens);
-    const bool is_same = request == table->last_request;
-    const bool repeats = is_same && row->output_tokens == table->last_output_tokens;
-    if (is_same)
-        table_tally(table, repeats ? &table->repeated_rows : &table->continued_rows);
-    table->last_request = request;
-    table->last_output_tokens = row->output_tokens;
-    return repeats;
-}
-
-static void note_repeats(const TraceTable *table, const RowTally *rows, const char *outcome,
-                         Notes *notes) {
-    if (rows->count)
-        notes_add(notes, "%s: rows with the %.80s and the input of the row before (%s) %s",
-                  rows->place, table->binding.roles[ROLE_REQUEST_ID].name,
-                  number_count((double)rows->count).chars, outcome);
-}
-
-// A gateway's flag means that no GPU served the request, and a server's that its prefix was cached.
-static void note_cache_flag(const TraceTable *table, Notes *notes) {
-    const Records *records = table->records;
-    if (table->binding.format != TRACE_GENERIC ||
-        *table->workload->trace_columns.roles[ROLE_ERROR].name)
-        return;
-    for (const RecordColumn *each = records->columns;
-         each < records->columns + records->column_count; each++)
-        if ((column_name_is(each->name, "cached") || column_name_is(each->name, "cache_hit")) &&
-            (text_same_name(each->sample, "true") || text_same_name(each->sample, "false")))
-            notes_add(notes,
-                      "%s: rows count as requests whatever their %.80s; if it marks a gateway's "
-                      "own answers, set trace_columns to 'error=%.80s'",
-                      records->path, each->name, each->name);
-}
-
 void table_note_statuses(const TraceTable *table, Notes *notes) {
     const char *path = table->records->path;
-    note_repeats(
-        table, &table->repeated_rows,
-        "are skipped where the output is the same too; trace_columns = request_id=- keeps them",
-        notes);
-    note_repeats(table, &table->continued_rows,
-                 "count as requests where the output differs; if they are chunks of one reply, "
-                 "keep only its last",
-                 notes);
     if (*table->unknown_status)
         notes_add(notes,
                   "%s: rows whose status, such as '%s', is not known to mean failure count as "
@@ -125,7 +94,13 @@ void table_note_statuses(const TraceTable *table, Notes *notes) {
             table->unfinished_rows.count == 1 ? " has" : "s have",
             table->binding.roles[ROLE_OUTPUT].name,
             table->unfinished_rows.count == 1 ? "is" : "are");
-    note_cache_flag(table, notes);
+    const char *flag = table->binding.roles[ROLE_CACHE_HIT].name;
+    if (table->cache_hits.count)
+        notes_add(notes,
+                  "%s: rows that %.80s marks as hits (%s) count as requests, as a prefix cache's "
+                  "do; if a gateway answered them itself, set trace_columns to 'cache_hit=%.80s'",
+                  table->cache_hits.place, flag,
+                  number_count((double)table->cache_hits.count).chars, flag);
     if (table->has_flagged_row &&
         column_name_is(table->binding.roles[ROLE_ERROR].name, "cache_hit"))
         notes_add(notes,

@@ -12,7 +12,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { SURVEYED_ROWS = 1000, CACHED = 0, REASONING = ROLE_REASONING - ROLE_CACHED };
+enum { CACHED = 0, REASONING = ROLE_REASONING - ROLE_CACHED };
 
 // A set of parts has a bit for each.
 typedef unsigned PartSet;
