@@ -328,6 +328,17 @@ Test(power_log, home_made_logs_count_each_device_once) {
         "0,0,75\n"
         "1,2,75\n"
         "2,4,75\n",
+        "index,time_s,sensor,power_w\n0,0,a,50\n1,0,b,25\n2,4,a,50\n3,4,b,25\n",
+        "time_s,gpu,power_w\n0,90,100\n1,97,100\n2,90,100\n3,97,100\n",
+        "time_s,gpu,power_w\n0,40,100\n0,20,50\n2,40,100\n2,20,50\n",
+        "time_s,gpu_chip0_w,gpu_chip1_w,system_w\n0,100,50,900\n2,100,50,900\n",
+        "time_s,cpu_power_w,memory_power_w\n0,120,30\n2,120,30\n",
+        "time_s,board_power_w,PCIe slot power (W)\n0,150,30\n2,150,30\n",
+        "{\"t\":0,\"gpu_core_power\":150,\"cpu_power\":30}{\"t\":2,\"gpu_core_power\":150,\"cpu_"
+        "power\":30}",
+        "{\"t\":0,\"gpu_mem_power\":30,\"power\":150}{\"t\":2,\"power\":150,\"gpu_mem_power\":30}",
+        "time_s,DeviceId,TileId,power_w\n0,0,0,100\n0,0,1,50\n2,0,0,100\n2,0,1,50\n",
+        "time_s,DeviceId,TileId,power_w\n0,0,0,90\n0,0,,150\n2,0,0,90\n2,0,,150\n",
         "epoch,wall_time_s,power_w\n"
         "0,0,150\n"
         "0,1,150\n"
@@ -373,4 +384,38 @@ Test(power_log, home_made_logs_count_each_device_once) {
     };
     for (size_t i = 0; i < COUNT_OF(logs); i++)
         cr_expect_float_eq(read_log(logs[i]).total.energy_j, 300, 1e-6, "%s", logs[i]);
+}
+
+Test(power_log, a_spike_is_judged_by_what_the_card_can_draw) {
+    static const struct {
+        const char *header, *before, *between, *after; // around a row's time and watts
+        int peak_w;
+        bool is_kept;
+        const char *note;
+    } logs[] = {
+        {"t,index,power.draw\n", "", ",0,", "\n", 1900, false, "impossible"},
+        {"t,gpu,power_w\n", "", ",0,", "\n", 1900, false, "impossible"},
+        {"t,gpu,power_w,power_cap_mW\n", "", ",0,", ",200000\n", 900, false, "impossible"},
+        {"", "{\"t\":", ",\"power.draw\":", ",\"power.limit\":\"200 W\"}", 900, false,
+         "impossible"},
+        {"", "# 177306480", "\nDCGM_FI_DEV_POWER_USAGE{gpu=\"0\"} ",
+         "\nDCGM_FI_DEV_POWER_MGMT_LIMIT{gpu=\"0\"} 200\n", 900, false, "impossible"},
+        {"t,power.draw,power.limit\n", "", ",", ",200\n", 500, true, "above its power limit"},
+        {"t,server_w\n", "", ",", "\n", 1900, true, "above all others"},
+        {"t,power.draw,power.limit,power.max_limit\n", "", ",", ",200,1000\n", 900, true, NULL},
+        {"t,power.draw\n", "", ",", "\n", 900, true, NULL},
+    };
+    for (size_t i = 0; i < COUNT_OF(logs); i++) {
+        Text log = {0};
+        text_add(&log, "%s", logs[i].header);
+        for (int second = 0; second <= 4; second++)
+            text_add(&log, "%s%d%s%d%s", logs[i].before, second, logs[i].between,
+                     second == 2 ? logs[i].peak_w : 100, logs[i].after);
+        const Reading reading = read_log(log.chars);
+        cr_expect_float_eq(reading.total.energy_j, 300 + (logs[i].is_kept ? logs[i].peak_w : 100),
+                           1e-6, "%s", log.chars);
+        cr_expect_eq(strstr(reading.said.message, logs[i].note ? logs[i].note : "is kept") != NULL,
+                     logs[i].note != NULL, "%s", log.chars);
+        text_free(&log);
+    }
 }

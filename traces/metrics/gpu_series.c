@@ -132,6 +132,9 @@ static bool make_log(Gathering *gathering, const ModelTraffic **owners, const Mo
     bool ok = true, has_any = false;
     for (size_t i = 0; ok && i < gathering->series_count; i++) {
         MetricSeries *series = &gathering->series[i];
+        for (size_t j = 0; series->kind == SERIES_GPU && is_limit(series) && j < series->kept_count;
+             j++)
+            collector_learn_limit(&collector, series->kept[j].value);
         if (series->kind != SERIES_GPU || owners[i] != owner || is_limit(series) ||
             series->kept_count < 2)
             continue;

@@ -40,6 +40,10 @@ void collector_learn_text(Collector *collector, const char *text) {
     collector->has_packages |= column_name_has(text, "package socket die gcd");
 }
 
+void collector_learn_limit(Collector *collector, double limit_w) {
+    collector->limit_w = fmax(collector->limit_w, limit_w);
+}
+
 void device_labels_take(void *device_labels, const char *name, const char *value) {
     DeviceLabels *labels = device_labels;
     const PowerName *known = power_name_find(name);
@@ -64,6 +68,7 @@ static char *device_name(const DeviceLabels *labels) {
     const char *parts[] = {
         label(labels, *label(labels, ROLE_HOST) ? ROLE_HOST : ROLE_EXPORTER),
         label(labels, *label(labels, ROLE_INDEX) ? ROLE_INDEX : ROLE_UUID),
+        label(labels, ROLE_TILE),
         labels->column ? labels->column : "",
     };
     Text name = {0};
@@ -101,6 +106,9 @@ static Channel *find_channel(Collector *collector, const DeviceLabels *labels) {
     uint64_t card_key = join_key(HASH_START, labels->column ? labels->column : "");
     for (PowerRole role = ROLE_UUID; role <= ROLE_EXPORTER; role++)
         card_key = join_key(card_key, label(labels, role));
+    const char *tile = label(labels, ROLE_TILE);
+    const uint64_t whole_key = *tile ? card_key : 0;
+    card_key = *tile ? join_key(card_key, tile) : card_key;
     uint64_t key = join_key(card_key, label(labels, ROLE_PARTITION));
     if (collector->has_runs)
         key = join_key(key + (uint64_t)collector->runs * 2, label(labels, ROLE_RUN));
@@ -109,10 +117,11 @@ static Channel *find_channel(Collector *collector, const DeviceLabels *labels) {
         Channel *channel = APPEND(collector->channels, collector->count);
         channel->device.name = device_name(labels);
         channel->is_later_partition = time_bare_number(label(labels, ROLE_PARTITION)) > 0;
+        channel->whole_key = whole_key;
         channel->is_named = *label(labels, ROLE_INDEX) || *label(labels, ROLE_UUID);
         if (*label(labels, ROLE_UUID))
-            channel->uuid =
-                text_format("%s%s", label(labels, ROLE_UUID), labels->column ? labels->column : "");
+            channel->uuid = text_format("%s%s%s", label(labels, ROLE_UUID), tile,
+                                        labels->column ? labels->column : "");
         *number = (int64_t)collector->count;
         int64_t *card = id_map_at(&collector->by_card, card_key);
         *card = *card ? *card : *number;

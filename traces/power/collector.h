@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     PowerDevice device;
     char *uuid;              // NULL if the log gives none
+    uint64_t whole_key;      // in `by_card`, of the card that it is a tile of; 0 if it is no tile
     bool is_named;           // by an index or a UUID, and not just by its host
     bool is_later_partition; // numbered above 0
     size_t card; // the first channel that differs from it only in its partition or its run
@@ -39,6 +40,7 @@ typedef struct {
     int64_t scrape; // changes where the log shows that a new poll begins
     bool has_origin;
     bool may_hide_gpus; // it has a row for each GPU, but nothing to tell them apart
+    bool has_cards;     // each device is one GPU, though no tool's name says so
     bool has_columns;   // a column for each device, of which one may be a total
     bool has_packages;  // of several dies, of which only the first may report power
     bool has_runs;      // each counter is the energy of a run so far, after ROLE_DURATION
@@ -46,6 +48,7 @@ typedef struct {
     int64_t runs;       // told by their starts
     double interval_s;  // for readings without a time
     int64_t blanks;
+    double limit_w;     // the highest power limit that the log gives; 0 if none
     double most_bare_w; // of the readings that have no unit
 } Collector;
 
@@ -56,6 +59,8 @@ void collector_free(Collector *collector);
 void collector_learn(Collector *collector, const PowerName *name);
 // The same for any name of a reading, or a word in place of one.
 void collector_learn_text(Collector *collector, const char *text);
+// Passes over NaN.
+void collector_learn_limit(Collector *collector, double limit_w);
 // A LabelTaker that keeps the best of a series' labels for each role, without copying it.
 void device_labels_take(void *device_labels, const char *name, const char *value);
 // To the millisecond, as Prometheus keeps it.

@@ -58,6 +58,20 @@ static void merge_partitions(Collector *collector) {
             collector->path, number_count((double)repeats).chars, repeats == 1 ? "is" : "are");
 }
 
+static void drop_tiles_of_cards(Collector *collector) {
+    for (Channel *each = collector->channels; each < collector->channels + collector->count;
+         each++) {
+        const int64_t *card =
+            each->whole_key ? id_map_find(&collector->by_card, each->whole_key) : NULL;
+        if (card && telling_readings(&collector->channels[*card - 1].device)) {
+            each->device.count = 0;
+            notes_add(&collector->log->notes,
+                      "%s: tiles are not added to a card that has a reading of its own",
+                      collector->path);
+        }
+    }
+}
+
 static bool is_anonymous(const char *uuid) {
     return !uuid || text_starts_with(uuid, "GPU-00000000-0000");
 }
@@ -162,6 +176,7 @@ static void doubt_twins(Collector *collector) {
 
 void collector_drop_repeats(Collector *collector) {
     merge_partitions(collector);
+    drop_tiles_of_cards(collector);
     merge_copies(collector);
     if (!collector->has_columns)
         drop_rows_of_totals(collector);

@@ -38,18 +38,29 @@ static bool exceeds(double watts, double usual_w, double ratio) {
     return watts > MOST_GPU_W && watts > ratio * usual_w;
 }
 
-static int64_t drop_spikes(PowerDevice *device, bool is_gpu, double *highest_w) {
+static bool are_cards(const Collector *collector) {
+    return collector->log->is_of_gpus || collector->has_cards;
+}
+
+// Assumed: no card passes 1,700 W, and even a low cap is overshot by less than three times.
+static bool overshoots(const Collector *collector, double watts, double usual_w) {
+    const double most_w = 1700, limit_w = collector->limit_w > 0 ? collector->limit_w : most_w;
+    return watts > fmin(GPU_RATIO * limit_w, most_w) && watts > 2 * usual_w;
+}
+
+static int64_t drop_spikes(const Collector *collector, PowerDevice *device, double *highest_w) {
     const double usual_w = usual_power_w(device);
-    const bool is_card = is_gpu && usual_w < MOST_GPU_W;
-    const double ratio = is_card ? GPU_RATIO : SPIKE_RATIO;
+    const bool is_card = are_cards(collector) && usual_w < MOST_GPU_W;
     PowerReading *const end = device->readings + device->count;
     int64_t count = 0;
     for (PowerReading *each = device->readings, *after = NULL; each < end;) {
-        for (after = each; after < end && exceeds(after->peak_w, usual_w, ratio);)
+        for (after = each;
+             after < end && (exceeds(after->peak_w, usual_w, is_card ? GPU_RATIO : SPIKE_RATIO) ||
+                             (is_card && overshoots(collector, after->peak_w, usual_w)));)
             after++;
-        const bool are_faults = is_card || after - each <= BRIEF_READINGS;
+        const bool is_brief = after - each <= BRIEF_READINGS;
         for (; each < after; each++) {
-            if (are_faults || exceeds(each->peak_w, usual_w, ABSURD_RATIO)) {
+            if (is_brief || exceeds(each->peak_w, usual_w, is_card ? GPU_RATIO : ABSURD_RATIO)) {
                 *highest_w = fmax(*highest_w, each->peak_w);
                 each->watts = each->peak_w = NAN;
                 count++;
@@ -58,6 +69,26 @@ static int64_t drop_spikes(PowerDevice *device, bool is_gpu, double *highest_w) 
         each += each < end;
     }
     return count;
+}
+
+// A peak that cannot be ruled out, but is far above the device's other readings or a card's limit.
+static void doubt_peak(Collector *collector, const PowerDevice *device) {
+    const double least_w = 1000; // assumed
+    double peak_w = 0, next_w = 0;
+    for (size_t i = 0; i < device->count; i++) {
+        const double watts = fmax(device->readings[i].peak_w, 0);
+        next_w = fmax(next_w, fmin(peak_w, watts));
+        peak_w = fmax(peak_w, watts);
+    }
+    const bool has_limit = are_cards(collector) && collector->limit_w > 0;
+    const double most_w =
+        has_limit ? 1.5 * fmax(collector->limit_w, next_w) : fmax(least_w, 2 * next_w);
+    if (peak_w > most_w && next_w > 0)
+        notes_add(&collector->log->notes,
+                  "%s: one reading of '%.60s', %s, is far above %s, and is kept; if it is a fault, "
+                  "write N/A for it, or leave it out with --from or --to",
+                  collector->path, device->name, SHOW(peak_w, UNIT_WATTS),
+                  has_limit ? "its power limit" : "all others");
 }
 
 // A card that is running never draws nothing, so a brief 0 is a failed reading.
@@ -186,7 +217,8 @@ void collector_drop_faults(Collector *collector) {
     for (size_t i = 0; i < collector->count; i++) {
         PowerDevice *device = &collector->channels[i].device;
         collector->blanks += collector->log->is_of_gpus ? drop_zeros(device) : 0;
-        spikes += drop_spikes(device, collector->log->is_of_gpus, &highest_w);
+        spikes += drop_spikes(collector, device, &highest_w);
+        doubt_peak(collector, device);
         misreadings += drop_misreadings(device);
     }
     char *impossible =

@@ -45,6 +45,9 @@ static const PowerName names[] = {
     {.name = "server", .role = ROLE_HOST},
     {.name = "dcgm_url", .role = ROLE_EXPORTER},
     {.name = "instance", .role = ROLE_EXPORTER},
+    {.name = "tile_id", .role = ROLE_TILE},
+    {.name = "tile", .role = ROLE_TILE},
+    {.name = "sub_dev", .role = ROLE_TILE},
     {.name = "GPU_I_ID", .role = ROLE_PARTITION},
     {.name = "gpu_instance_id", .role = ROLE_PARTITION},
     {.name = "gpu_partition_id", .role = ROLE_PARTITION},
@@ -248,10 +251,31 @@ bool power_names_differ_in_digits(const char *a, const char *b) {
     }
 }
 
-bool power_name_is_share(const char *name) {
-    return column_name_has(stem_of(name).chars, "memory mem hbm vram process") ||
-           text_mentions(name, "pcie slot") ||
-           (power_name_is_gpu(name) && column_name_has(stem_of(name).chars, "chip core"));
+// "PCIe" splits into "pc" and "ie".
+#define PART_WORDS "memory mem hbm vram process pcie pc ie slot chip core "
+
+bool power_name_is_part(const char *name) {
+    return column_name_has(stem_of(name).chars, PART_WORDS);
+}
+
+bool power_name_is_part_of(const char *part, const char *whole) {
+    static const char left_out[] = PART_WORDS "gpu total board card socket package draw usage";
+    return power_name_is_part(part) && !power_name_is_part(whole) &&
+           column_name_hash_without(stem_of(part).chars, left_out) ==
+               column_name_hash_without(stem_of(whole).chars, left_out);
+}
+
+double power_limit_w(const char *name, const char *text) {
+    if (!text_mentions(name, "power") || !column_name_has(name, "limit cap tdp max") ||
+        column_name_has(name, "percent pct throttle violation") || strchr(name, '%'))
+        return NAN;
+    Decimal number;
+    const char *unit = NULL;
+    if (decimal_scan(text, DECIMAL_POINT, &number, &unit) != SCAN_OK)
+        return NAN;
+    unit += strspn(unit, " ");
+    unit = *unit ? unit : stated_unit(name, ROLE_POWER);
+    return decimal_to_double(number) * (*unit ? power_unit_size(unit, ROLE_POWER) : 1);
 }
 
 bool power_text_is_blank(const char *text) {
@@ -276,7 +300,7 @@ PowerRole power_name_guess(const char *name) {
 
 PowerRole power_series_guess(const char *name) {
     const bool may_be = text_mentions(name, "power") || text_mentions(name, "energy");
-    const bool is_whole_card = !power_name_is_share(name) && !column_name_has(name, "module");
+    const bool is_whole_card = !column_name_has(name, "memory mem hbm vram process module");
     return may_be && is_whole_card && power_name_is_gpu(name) ? power_name_guess(name) : ROLE_NONE;
 }
 

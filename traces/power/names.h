@@ -13,6 +13,7 @@ typedef enum {
     ROLE_INDEX,
     ROLE_HOST,
     ROLE_EXPORTER,
+    ROLE_TILE,      // a part of a card that reports only its own power, as Intel's do
     ROLE_PARTITION, // a MIG instance or the like, which shows the power of its whole card
     ROLE_RUN,       // a tracker's run, whose energy counts from its own start
     ROLE_DURATION,  // since that start
@@ -47,11 +48,16 @@ bool power_name_is_other_part(const char *name);
 // Where a name goes on from its card to a MIG instance, as "GPU 0 MIG 3" and "gpu0 1g.10gb" do; 0
 // if it does not.
 size_t power_card_length(const char *name);
-// One device's readings, as power_w and avg_power_w are; or two devices', as n1_w and n2_w are.
+// Whether both are one device's reading, as power_w and avg_power_w are.
 bool power_names_are_variants(const char *a, const char *b);
+// As the names of two devices do: n1_w and n2_w.
 bool power_names_differ_in_digits(const char *a, const char *b);
-// What a card's memory or one process draws, which the card's own reading includes.
-bool power_name_is_share(const char *name);
+// Whether it names a part of a card, such as its memory.
+bool power_name_is_part(const char *name);
+// Whether `whole` includes `part`, as gpu_power_w does gpu_memory_power_w.
+bool power_name_is_part_of(const char *part, const char *whole);
+// The watts of a power limit, going by its name and its text; NaN for anything else.
+double power_limit_w(const char *name, const char *text);
 // What loggers write where they have no reading: N/A, Unknown Error, -1.
 bool power_text_is_blank(const char *text);
 // The unit that a name ends in or stands for; "" if there is none.

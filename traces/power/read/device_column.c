@@ -30,7 +30,7 @@ static bool may_name_devices(const CsvReader *table, const TableColumns *columns
            !column_name_has(name,
                             "energy util utilization usage load temp temperature mem memory clock "
                             "mhz fan ms us sample seq metric field pid process profile step iter "
-                            "iteration phase");
+                            "iteration phase run trial repeat experiment config");
 }
 
 // The rows so far, and their times.
@@ -106,14 +106,25 @@ int table_find_device_column(CsvReader *twin, const TableColumns *columns, Ticks
     return found;
 }
 
-bool table_numbers_its_rows(CsvReader *twin, const TableColumns *columns, Ticks time_unit) {
-    const double longest_poll_s = 2;
+// Devices' rows share a time, or their numbers are small, or mostly go up by one.
+bool table_index_is_no_device(CsvReader *twin, const TableColumns *columns, Ticks time_unit) {
+    const double longest_poll_s = 2, most_gpus_in_a_host = 16; // assumed
+    const int column = columns->of[ROLE_INDEX];
+    bool counts_rows = true, may_be_load = column_name_is(csv_column_name(twin, column), "gpu");
+    double last = NAN, lowest = INFINITY, highest = 0;
+    size_t steps_of_one = 0;
     Polls polls = {0};
-    for (double last = 0; next_row(twin, columns, time_unit, &polls); polls.row++) {
-        const double number = time_bare_number(csv_cell(twin, columns->of[ROLE_INDEX]));
-        if (polls.row && number != last + 1)
-            return false;
+    for (; (counts_rows || may_be_load) && next_row(twin, columns, time_unit, &polls);
+         polls.row++) {
+        const double number = time_bare_number(csv_cell(twin, column));
+        steps_of_one += number == last + 1;
+        counts_rows = steps_of_one == polls.row;
+        may_be_load &= number <= 100 && (!polls.row || polls.step_s >= SAME_TIME_S);
+        lowest = fmin(lowest, number);
+        highest = fmax(highest, number);
         last = number;
     }
-    return seconds_between(polls.first, polls.last) > longest_poll_s;
+    return (counts_rows && seconds_between(polls.first, polls.last) > longest_poll_s) ||
+           (may_be_load && highest > most_gpus_in_a_host && 2 * steps_of_one < polls.row &&
+            highest > lowest);
 }

@@ -68,8 +68,7 @@ static int rank_of(const char *key, const PowerName *known, PowerRole role, cons
         return blank + GUESSED + (role == ROLE_TIME && !time_is_plain(value));
     return blank + GUESSED +
            (role == ROLE_COUNTER && !*power_name_unit(key, role) ? WITHOUT_UNIT : 0) +
-           (power_name_is_share(key)        ? 3
-            : power_name_is_gpu(key)        ? 0
+           (power_name_is_gpu(key)          ? 0
             : power_name_is_other_part(key) ? 2
                                             : 1);
 }
@@ -83,12 +82,17 @@ static void set_text(Text *text, const char *chars) {
 static PowerRole offer(JsonReader *reader, Record *record, const char *key, const char *value) {
     const PowerName *known = power_name_find(key);
     const PowerRole role = role_of(reader, key, known);
-    if (role == ROLE_NONE)
+    if (role == ROLE_NONE) {
+        collector_learn_limit(reader->collector, power_limit_w(key, value));
+        return ROLE_NONE;
+    }
+    const char *held = text_chars(&record->key[role]);
+    if (*held && power_name_is_part_of(key, held))
         return ROLE_NONE;
     const int rank = rank_of(key, known, role, value);
-    if (record->key[role].length && rank >= record->rank[role]) {
+    if (*held && rank >= record->rank[role] && !power_name_is_part_of(held, key)) {
         if (rank == record->rank[role] && !record->rival[role].length &&
-            !power_text_is_blank(value) && !power_names_are_variants(key, record->key[role].chars))
+            !power_text_is_blank(value) && !power_names_are_variants(key, held))
             set_text(&record->rival[role], key);
         return ROLE_NONE;
     }
@@ -241,7 +245,8 @@ static bool add_series(JsonReader *reader, Record *record, const DeviceLabels *l
         return FAIL(error, "the series has no name; query DCGM_FI_DEV_POWER_USAGE as it is");
     const PowerName *known = power_name_find(name);
     const PowerRole role = series_role(reader, name, known);
-    if (role == ROLE_NONE)
+    const bool is_limit = power_limit_w(name, "1") > 0;
+    if (role == ROLE_NONE && !is_limit)
         return true;
     collector_learn(collector, known);
     const char *unit = power_name_unit(name, role);
@@ -251,8 +256,11 @@ static bool add_series(JsonReader *reader, Record *record, const DeviceLabels *l
     for (const char *stamp = NULL; (stamp = strtok_r(*times, ", ", times));) {
         const char *value = strtok_r(values, ", ", &values);
         Timestamp time;
-        if (!read_time(reader, has_pairs ? "time_s" : "time_ms", stamp, &time, error) ||
-            !collector_add_text(collector, labels, &time, role, value ? value : "", unit, error))
+        if (is_limit)
+            collector_learn_limit(collector, power_limit_w(name, value ? value : ""));
+        else if (!read_time(reader, has_pairs ? "time_s" : "time_ms", stamp, &time, error) ||
+                 !collector_add_text(collector, labels, &time, role, value ? value : "", unit,
+                                     error))
             return false;
     }
     return true;

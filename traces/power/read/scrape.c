@@ -73,6 +73,14 @@ static char *after_name(char *text, const Choice *choice) {
                : NULL;
 }
 
+static void learn_limit(Collector *collector, char *line, size_t name_length) {
+    char *labels_end = strrchr(line, '}'), *rest = NULL;
+    const char *value = strtok_r(labels_end ? labels_end + 1 : line + name_length, " \t", &rest);
+    line[name_length] = '\0';
+    if (value)
+        collector_learn_limit(collector, power_limit_w(line, value));
+}
+
 // `marked_s` is the time that the last line between scrapes gave, which --interval overrules.
 static bool read_line(Collector *collector, const Choice choices[static 2], char *line,
                       double *marked_s, Error *error) {
@@ -90,6 +98,8 @@ static bool read_line(Collector *collector, const Choice choices[static 2], char
                                                 (name && time_bare_number(line + name) >= 0));
     if (!is_sample && !(collector->interval_s > 0))
         scrape_marker_scan(line, marked_s);
+    if (is_sample && name)
+        learn_limit(collector, line, name);
     return true;
 }
 

@@ -12,6 +12,7 @@ typedef struct {
     CsvReader *table;
     TableColumns columns;
     Ticks time_unit;
+    int limit_column; // of the highest power limit in the first row
 } PowerTable;
 
 static bool knows_column(const char *name, const void *context) {
@@ -94,12 +95,18 @@ static bool read_devices(PowerTable *reader, const DeviceLabels *of_row, const T
     return true;
 }
 
+static double limit_in(const PowerTable *reader, int column) {
+    return power_limit_w(csv_column_name(reader->table, column), csv_cell(reader->table, column));
+}
+
 static bool read_row(PowerTable *reader, Error *error) {
     const TableColumns *columns = &reader->columns;
     Timestamp own_time;
     const Timestamp *time = columns->of[ROLE_TIME] != NO_COLUMN ? &own_time : NULL;
     if (time && !read_time(reader, &own_time, error))
         return false;
+    if (reader->limit_column != NO_COLUMN)
+        collector_learn_limit(reader->collector, limit_in(reader, reader->limit_column));
     DeviceLabels labels = {0};
     for (PowerRole role = ROLE_UUID; role < ROLE_POWER; role++)
         labels.of[role] = csv_cell(reader->table, columns->of[role]);
@@ -120,6 +127,7 @@ static CsvReader *open_table(const Collector *collector, const Input *input, Err
     return csv_reader_open(input_twin(input), &options, error);
 }
 
+// Each look reads the table anew.
 static void look_for_devices(PowerTable *reader) {
     Collector *collector = reader->collector;
     int *of = reader->columns.of;
@@ -128,13 +136,22 @@ static void look_for_devices(PowerTable *reader) {
         collector->options->gpu_column)
         return;
     Error unused;
-    CsvReader *twin = open_table(collector, reader->input, &unused);
-    if (twin && of[ROLE_INDEX] != NO_COLUMN &&
-        table_numbers_its_rows(twin, &reader->columns, reader->time_unit))
+    CsvReader *twin =
+        of[ROLE_INDEX] != NO_COLUMN ? open_table(collector, reader->input, &unused) : NULL;
+    if (twin && table_index_is_no_device(twin, &reader->columns, reader->time_unit)) {
+        notes_add(
+            &collector->log->notes,
+            "%s: '%.60s' seems to count the rows or to hold a load, and is not read as naming "
+            "devices; --gpu-column says otherwise",
+            collector->path, csv_column_name(twin, of[ROLE_INDEX]));
         of[ROLE_INDEX] = NO_COLUMN;
-    else if (twin && of[ROLE_INDEX] == NO_COLUMN && of[ROLE_HOST] == NO_COLUMN &&
-             (of[ROLE_INDEX] =
-                  table_find_device_column(twin, &reader->columns, reader->time_unit)) != NO_COLUMN)
+    }
+    csv_reader_close(twin);
+    twin = of[ROLE_INDEX] == NO_COLUMN && of[ROLE_HOST] == NO_COLUMN && of[ROLE_TILE] == NO_COLUMN
+               ? open_table(collector, reader->input, &unused)
+               : NULL;
+    if (twin && (of[ROLE_INDEX] = table_find_device_column(twin, &reader->columns,
+                                                           reader->time_unit)) != NO_COLUMN)
         notes_add(&collector->log->notes,
                   "%s: '%.60s' tells apart the rows of each poll, and is read as naming devices; "
                   "--gpu-column says otherwise",
@@ -157,6 +174,14 @@ static bool start(PowerTable *reader, Error *error) {
     if (!csv_has_header(reader->table) && strlen(first_time) > 4 && first_time[4] == '/')
         collector_learn(collector, power_name_find("power.draw"));
     look_for_devices(reader);
+    reader->limit_column = NO_COLUMN;
+    for (int i = 0; i < csv_column_count(reader->table); i++) {
+        reader->limit_column = limit_in(reader, i) > collector->limit_w ? i : reader->limit_column;
+        collector_learn_limit(collector, limit_in(reader, i));
+    }
+    collector->has_cards =
+        text_starts_with(csv_cell(reader->table, of[ROLE_UUID]), "GPU-") ||
+        column_name_has(csv_column_name(reader->table, of[ROLE_INDEX]), "gpu card");
     collector->has_columns = reader->columns.is_wide;
     collector->may_hide_gpus = collector->log->is_of_gpus && of[ROLE_INDEX] == NO_COLUMN;
     return true;

@@ -232,7 +232,14 @@ static bool seems_to_hold(const Finder *finder, int column, PowerRole role) {
 }
 
 // Of several columns that seem to hold readings, only those of the best kind are added up.
-typedef enum { KIND_NONE, KIND_CPU, KIND_SHARE, KIND_TOTAL, KIND_PART, KIND_GPU } PowerColumnKind;
+typedef enum {
+    KIND_NONE,
+    KIND_CPU,
+    KIND_INCLUDED,
+    KIND_TOTAL,
+    KIND_PART,
+    KIND_GPU
+} PowerColumnKind;
 
 static bool has_gpu_power(const Finder *finder) {
     const ValueColumn *first = finder->columns->values;
@@ -246,15 +253,17 @@ static PowerColumnKind kind_of(const Finder *finder, int column, PowerRole role)
         return KIND_NONE;
     if (power_name_is_other_part(name) && has_gpu_power(finder))
         return KIND_CPU;
-    if (power_name_is_share(name))
-        return KIND_SHARE;
+    for (int i = 0; power_name_is_part(name) && i < finder->width; i++)
+        if (power_name_is_part_of(name, csv_column_name(finder->table, i)) &&
+            seems_to_hold(finder, i, role))
+            return KIND_INCLUDED;
     if (power_name_is_total(name))
         return KIND_TOTAL;
     return power_name_is_gpu(name) ? KIND_GPU : KIND_PART;
 }
 
 static void add_guessed(const Finder *finder, PowerRole role) {
-    PowerColumnKind best = KIND_SHARE;
+    PowerColumnKind best = KIND_TOTAL;
     for (int i = 0; i < finder->width; i++)
         best = GREATER(best, kind_of(finder, i, role));
     for (int i = 0; i < finder->width; i++) {
@@ -265,7 +274,7 @@ static void add_guessed(const Finder *finder, PowerRole role) {
             notes_add(&finder->collector->log->notes, "%s: '%.60s' %s", finder->collector->path,
                       csv_column_name(finder->table, i),
                       kind == KIND_TOTAL ? "is a total, and is not added to its parts"
-                      : kind == KIND_SHARE
+                      : kind == KIND_INCLUDED
                           ? "is only a part of what a card draws, and is not added to it"
                       : role == ROLE_POWER
                           ? "is not a GPU's, and is read only if --power-column names it"

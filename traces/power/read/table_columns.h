@@ -32,5 +32,6 @@ void table_columns_free(TableColumns *columns);
 // device_column.c: reads the table again, for a column that tells apart the rows of each poll
 // whatever its name. NO_COLUMN if there is none.
 int table_find_device_column(CsvReader *twin, const TableColumns *columns, Ticks time_unit);
-// Whether the column that seems to name devices only counts the rows, as pandas' index does.
-bool table_numbers_its_rows(CsvReader *twin, const TableColumns *columns, Ticks time_unit);
+// Whether the column that seems to name devices only counts the rows, as pandas' index does, or
+// holds one GPU's load in percent.
+bool table_index_is_no_device(CsvReader *twin, const TableColumns *columns, Ticks time_unit);
