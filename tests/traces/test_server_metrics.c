@@ -298,7 +298,10 @@ Test(server_metrics, labels_added_on_the_way_neither_double_a_server_nor_hide_on
         {LABEL("exported_pod", "x"), LABEL("exported_pod", "y"), "10", false},
         {LABEL("namespace", "x"), LABEL("namespace", "y"), "10", false},
         {LABEL("app", "x"), LABEL("app", "chunked-prefill"), "10", true},
-        {LABEL("job", "x"), LABEL("job", "y") LABEL("instance", "a:15020"), "10", true},
+#define SCRAPED(job, address) LABEL("job", job) LABEL("instance", address)
+        {SCRAPED("x", "a:8000"), SCRAPED("y", "a:15020"), "5", true},
+        {SCRAPED("x", "a:8000"), SCRAPED("y", "a:8000"), "5", false},
+        {SCRAPED("x", "a:8000"), SCRAPED("x", "a:8001"), "10", true},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         add_query(server(keep(text_format(POD("a") "%s", cases[i].first)), 0, "100 105"));

@@ -242,19 +242,43 @@ static bool read_edge(Gathering *gathering, const char *name, const Labels *labe
 }
 
 // Only is_streaming splits an engine's output tokens, so other labels were added on their way here.
-// A pod that two jobs scrape on different ports is likely one server too.
 static void doubt_copies(Gathering *gathering, Target *target, const Labels *labels) {
     const bool is_streaming = text_same_name(label_value(labels, "is_streaming"), "true");
-    const int64_t job = (int64_t)(hash_text(HASH_START, label_value(labels, "job")) | 1);
-    int64_t *first_job =
-        id_map_at(&gathering->jobs_by_pod,
-                  hash_text(hash_text(HASH_START, target->pod), target->traffic->model) | 1);
-    *first_job = *first_job ? *first_job : job;
-    if (target->reply_series[is_streaming]++ || (*target->pod && *first_job != job))
+    if (target->reply_series[is_streaming]++)
         notes_add(&gathering->metrics->notes,
                   "A server has several series of one counter, with different labels, and they are "
-                  "added up. If they "
-                  "are copies, or the labels changed, select one with a label in the query.");
+                  "added up. If they are copies, or the labels changed, select one with a label in "
+                  "the query.");
+}
+
+// A sidecar may serve its pod's metrics again on another port, which another job scrapes. One job
+// that scrapes several ports has more likely found several servers.
+static bool repeats_on_another_port(Gathering *gathering, const Labels *labels) {
+    const char *address = process_of(labels), *port = strrchr(address, ':');
+    if (!*pod_of(labels) || !port)
+        return false;
+    uint64_t pod =
+        hash_text(hash_text(HASH_START, label_value(labels, "namespace")), pod_of(labels));
+    pod = hash_bytes(hash_text(pod, label_value(labels, "model_name")), address,
+                     (size_t)(port - address));
+    const int64_t job = (int64_t)(hash_text(HASH_START, label_value(labels, "job")) | 1);
+    int64_t *first = id_map_at(&gathering->jobs_by_pod, pod | 1);
+    const bool is_new_pod = !*first;
+    *first = is_new_pod ? job : *first;
+    const bool is_first_job = *first == job;
+    const uint64_t endpoint = hash_text(pod, port) | 1;
+    if (id_map_find(&gathering->jobs_by_pod, endpoint))
+        return false;
+    if (is_first_job)
+        *id_map_at(&gathering->jobs_by_pod, endpoint) = job;
+    if (!is_new_pod)
+        notes_add(&gathering->metrics->notes, "%s",
+                  is_first_job
+                      ? "One job scrapes a pod on several ports, which are added up as servers. If "
+                        "they are one server's, select a port with `instance` in the query."
+                      : "Two jobs scrape a pod on different ports, and only the first is counted. "
+                        "If each port is a server, give them one `job` with label_replace().");
+    return !is_first_job;
 }
 
 // The same server may be scraped by two jobs, or by two copies of Prometheus, and each of SGLang's
@@ -269,7 +293,8 @@ static bool find_server_series(Gathering *gathering, const char *name, const Lab
         notes_add(&gathering->metrics->notes,
                   "Servers named for prefill are left out of the counts, since their decode "
                   "servers count the same requests.");
-    if (!known || only_prefills(labels, source))
+    if (!known || only_prefills(labels, source) ||
+        (known->shape != SHAPE_FACT && repeats_on_another_port(gathering, labels)))
         return true;
     const char *copies = names_server(labels)
                              ? " le tp_rank pp_rank moe_ep_rank prometheus_replica job service "
