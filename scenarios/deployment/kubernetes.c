@@ -154,7 +154,7 @@ static bool read_container(const Manifest *manifest, const Owner *owner, const N
     take_gpus(reader, &launch, node_at(container, "resources"), GREATER(owner->group_size, 1));
     kubernetes_take_card(reader, &launch, pod);
     take_replicas(manifest, &launch, owner);
-    if (owner->group_size) { // as the controller tells its leader
+    if (owner->group_size) { // the controller sets these, and the leader is worker 0
         launch_add(reader, &launch.variables, "LWS_WORKER_INDEX", "0", container);
         entries_set_count(&launch.variables, "LWS_GROUP_SIZE", owner->group_size, reader->path);
     }

@@ -49,12 +49,16 @@ static size_t find_script(const Entries *words) {
     return 0;
 }
 
-// The index of the first word after the image of `docker run`; 0 if there is none. Of docker's
-// flags, all but a few take a value.
+// The index of the first word after the image of `docker run`; 0 if there is none. vLLM's own is
+// known by its name. Any other is the first word that is neither a flag nor a flag's value.
 static size_t find_image(const Entries *words) {
     size_t i = 1;
     while (i < words->count && !word_is(words, i, "run create"))
         i++;
+    for (size_t each = i + 1; each < words->count; each++)
+        if (word_is(words, each, "vllm-openai vllm-openai[-:@]*") &&
+            !word_is(words, each - 1, "--name --hostname --volume --workdir --env -[vwe]"))
+            return each + 1;
     if (!word_is(words, i - 1, "docker podman nerdctl container"))
         return 0;
     for (i++; i < words->count; i++) {

@@ -292,6 +292,8 @@ Test(service, scripts_are_read_as_people_write_and_paste_them) {
                 "size=${COMMAND_OUTPUT} max_num_seqs=${COMMAND_OUTPUT}"},
                {"docker run -d --name vllm-openai -v /a:/b our/vllm:1 m -tp 2",
                 "model=m tensor_parallel_size=2 |!server_flags"},
+               {"$DOCKER run -P vllm/vllm-openai:v0.9.2 m -tp 2", "model=m |size=2 "},
+               {"apptainer run --nv docker://vllm/vllm-openai --model m", "model=m "},
                {"docker run --rm lmcache/vllm-openai:v0.3.9 m", "engine=vllm |!engine_version"},
                {"$ vllm serve m \\\n"
                 "> -tp 2 \u2014max-num-seqs 8",
