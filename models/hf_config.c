@@ -175,7 +175,8 @@ static void read_experts(HfConfig *config, Llm *llm) {
     const int64_t experts = count_experts(config);
     if (experts <= 1) {
         if (hf_type_is(config, KEYS("granitemoe")) && hf_member(config, "shared_intermediate_size"))
-            llm->ffn = hf_needed(config, KEYS("shared_intermediate_size")); // its only block
+            llm->ffn = hf_needed(
+                config, KEYS("shared_intermediate_size")); // with no experts, all is shared
         return;
     }
     llm->experts = experts;

@@ -118,7 +118,7 @@ static bool is_switched_off(const json_t *value) {
 
 void hf_check_unread_keys(HfConfig *config) {
     enum { LONGEST_LIST = 400 };
-    // A family's members without Mamba layers keep its sizes for them.
+    // A hybrid family's configs keep their mamba_ keys even where no layer is Mamba.
     const bool lacks_states =
         hf_member(config, "layer_types") && !json_object_get(config->asked, "conv_kernel");
     Text ignored = {0};

@@ -424,6 +424,8 @@ Test(formats, tokens_that_two_rows_give_are_counted_once) {
          "trace_columns = request_id=request_id", two, "skipped (1)"},
         {"t,request_id,input,output\n0,a,9,1\n1,b,8,1\n30,a,9,1\n", "", "0 9 1; 1 8 1; 30 9 1",
          "'request_id=request_id'"},
+        {"t,id,choice_index,input,output\n0,cmpl-a,0,9,1\n0,cmpl-a,1,9,2\n", "", "0 9 1; 0 9 2",
+         "request_id=id"},
         {"t,id,input,output\n0,user-000123,9,1\n1,user-000123,9,1\n", "", "0 9 1; 1 9 1", ""},
         {"t,id,parent_run_id,input,output\n0,root,,300,30\n0,a,root,100,10\n2,b,chain,200,20\n"
          "2,chain,root,200,20\n",

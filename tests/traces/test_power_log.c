@@ -333,7 +333,7 @@ Test(power_log, home_made_logs_count_each_device_once) {
         "time_s,gpu,power_w\n0,40,100\n0,20,50\n2,40,100\n2,20,50\n",
         "time_s,gpu_chip0_w,gpu_chip1_w,system_w\n0,100,50,900\n2,100,50,900\n",
         "time_s,cpu_power_w,memory_power_w\n0,120,30\n2,120,30\n",
-        "time_s,board_power_w,PCIe slot power (W)\n0,150,30\n2,150,30\n",
+        "time_s,avg_board_power_w,PCIe slot power (W)\n0,150,30\n2,150,30\n",
         "{\"t\":0,\"gpu_core_power\":150,\"cpu_power\":30}{\"t\":2,\"gpu_core_power\":150,\"cpu_"
         "power\":30}",
         "{\"t\":0,\"gpu_mem_power\":30,\"power\":150}{\"t\":2,\"power\":150,\"gpu_mem_power\":30}",

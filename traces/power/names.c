@@ -235,8 +235,9 @@ size_t power_card_length(const char *name) {
     return 0;
 }
 
-bool power_names_are_variants(const char *a, const char *b) {
 #define SAMPLING_WORDS "average avg mean current cur instant instantaneous inst now "
+
+bool power_names_are_variants(const char *a, const char *b) {
     return (column_name_has(a, SAMPLING_WORDS) || column_name_has(b, SAMPLING_WORDS)) &&
            column_name_hash_without(a, SAMPLING_WORDS) ==
                column_name_hash_without(b, SAMPLING_WORDS);
@@ -259,7 +260,8 @@ bool power_name_is_part(const char *name) {
 }
 
 bool power_name_is_part_of(const char *part, const char *whole) {
-    static const char left_out[] = PART_WORDS "gpu total board card socket package draw usage";
+    static const char left_out[] =
+        PART_WORDS SAMPLING_WORDS "gpu total board card socket package draw usage";
     return power_name_is_part(part) && !power_name_is_part(whole) &&
            column_name_hash_without(stem_of(part).chars, left_out) ==
                column_name_hash_without(stem_of(whole).chars, left_out);

@@ -24,7 +24,8 @@ typedef struct {
     IdMap child_sums;                    // by the parent span's id
     IdMap longest_outputs, reply_starts; // by a reply's id and input; starts are from `first_time`
     bool merges;                         // the rows of one reply
-    uint64_t recent[256];                // ids and inputs, to notice repeats that are not merged
+    bool has_choices;     // a column numbers the several outputs that one reply may hold
+    uint64_t recent[256]; // ids and inputs, to notice repeats that are not merged
     RowTally chunks, repeats, sums, odd_parents;
 } RowCopies;
 

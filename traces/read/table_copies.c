@@ -31,7 +31,7 @@ static uint64_t packed(Counts counts) {
 // A retry or a conversation's next turn may share a request's id, but never a reply's.
 static bool names_reply(const TraceTable *table) {
     return *table->workload->trace_columns.roles[ROLE_REQUEST_ID].name ||
-           guess_is_reply_id(cell_for(table, ROLE_REQUEST_ID));
+           (!table->copies.has_choices && guess_is_reply_id(cell_for(table, ROLE_REQUEST_ID)));
 }
 
 // Gives whether the row's id has come before.
@@ -57,6 +57,8 @@ void table_learn_copies(TraceTable *table) {
     if (!table->binding.roles[ROLE_REQUEST_ID].seen)
         return;
     Records *records = table->records;
+    for (size_t i = 0; i < records->column_count; i++)
+        table->copies.has_choices |= column_name_has(records->columns[i].name, "choice sample");
     bool has_copies = *table->workload->trace_columns.roles[ROLE_REQUEST_ID].name;
     const bool has_spans = table->binding.roles[ROLE_PARENT_SPAN].seen;
     Error later;
