@@ -17,9 +17,13 @@ static bool read_counts(TraceTable *table, Counts *counts) {
            table_read_tokens(table, ROLE_OUTPUT, &counts->output, &later);
 }
 
-static uint64_t key_of(const TraceTable *table, Role role, int32_t input_tokens) {
-    return hash_bytes(hash_text(HASH_START, cell_for(table, role)), &input_tokens,
-                      sizeof input_tokens) |
+static uint64_t span_key(const TraceTable *table, Role role) {
+    return hash_text(HASH_START, cell_for(table, role)) | 1;
+}
+
+static uint64_t reply_key(const TraceTable *table) {
+    return hash_text(hash_text(HASH_START, cell_for(table, ROLE_REQUEST_ID)),
+                     cell_for(table, ROLE_INPUT)) |
            1;
 }
 
@@ -41,14 +45,14 @@ static bool survey_row(TraceTable *table) {
         return false;
     if (has_cell_for(table, ROLE_PARENT_SPAN) &&
         !text_equal(cell_for(table, ROLE_PARENT_SPAN), cell_for(table, ROLE_REQUEST_ID))) {
-        int64_t *sum = id_map_at(&table->copies.child_sums, key_of(table, ROLE_PARENT_SPAN, 0));
+        int64_t *sum = id_map_at(&table->copies.child_sums, span_key(table, ROLE_PARENT_SPAN));
         *sum = (int64_t)((uint64_t)*sum + packed(counts));
     }
     if (!names_reply(table))
         return false;
     IdMap *outputs = &table->copies.longest_outputs;
     const size_t known = outputs->count;
-    int64_t *longest = id_map_at(outputs, key_of(table, ROLE_REQUEST_ID, counts.input));
+    int64_t *longest = id_map_at(outputs, reply_key(table));
     *longest = GREATER(*longest, counts.output);
     return outputs->count == known;
 }
@@ -74,7 +78,7 @@ void table_learn_copies(TraceTable *table) {
 
 static bool sums_its_children(TraceTable *table, Counts counts) {
     RowCopies *copies = &table->copies;
-    const int64_t *sum = id_map_find(&copies->child_sums, key_of(table, ROLE_REQUEST_ID, 0));
+    const int64_t *sum = id_map_find(&copies->child_sums, span_key(table, ROLE_REQUEST_ID));
     const bool does = sum && (uint64_t)*sum == packed(counts);
     if (does || (sum && *sum && counts.output))
         table_tally(table, does ? &copies->sums : &copies->odd_parents);
@@ -104,12 +108,12 @@ static bool is_lesser_chunk(TraceTable *table, FileRow *row, uint64_t key, Count
 
 bool table_row_is_copy(TraceTable *table, FileRow *row) {
     RowCopies *copies = &table->copies;
-    Counts counts;
-    if (!read_counts(table, &counts))
+    Counts counts = {0};
+    if ((copies->child_sums.count || copies->merges) && !read_counts(table, &counts))
         return false;
     if (copies->child_sums.count && sums_its_children(table, counts))
         return true;
-    const uint64_t key = key_of(table, ROLE_REQUEST_ID, counts.input);
+    const uint64_t key = reply_key(table);
     if (copies->merges && names_reply(table))
         return is_lesser_chunk(table, row, key, counts);
     uint64_t *recent = &copies->recent[key / 2 % COUNT_OF(copies->recent)];

@@ -12,7 +12,8 @@ typedef struct {
     CsvReader *table;
     TableColumns columns;
     Ticks time_unit;
-    int limit_column; // of the highest power limit in the first row
+    int limit_column;    // of the highest power limit in the first row
+    uint64_t last_limit; // a hash of its cell, which is parsed only when it changes
 } PowerTable;
 
 static bool knows_column(const char *name, const void *context) {
@@ -105,8 +106,10 @@ static bool read_row(PowerTable *reader, Error *error) {
     const Timestamp *time = columns->of[ROLE_TIME] != NO_COLUMN ? &own_time : NULL;
     if (time && !read_time(reader, &own_time, error))
         return false;
-    if (reader->limit_column != NO_COLUMN)
+    const uint64_t limit = hash_text(HASH_START, csv_cell(reader->table, reader->limit_column));
+    if (limit != reader->last_limit)
         collector_learn_limit(reader->collector, limit_in(reader, reader->limit_column));
+    reader->last_limit = limit;
     DeviceLabels labels = {0};
     for (PowerRole role = ROLE_UUID; role < ROLE_POWER; role++)
         labels.of[role] = csv_cell(reader->table, columns->of[role]);
