@@ -15,7 +15,6 @@ typedef struct {
     Llm *llm;
     Modules *modules;
     Error *error;
-    double int8_group; // weights that share a scale; 0 if a whole row does
 } Quantizing;
 
 static bool format_by_name(const char *name, WeightFormat *format) {
@@ -82,15 +81,14 @@ static const char *method_of(const json_t *weights) {
     return "";
 }
 
-// A group of int4 weights has a 16-bit scale, and a 4-bit zero unless it is symmetric. MXFP8 has an
-// 8-bit scale for 32 weights.
-static void read_scales(const json_t *weights, WeightFormat format, Quantizing *checkpoint) {
-    Llm *llm = checkpoint->llm;
+// A group of whole-number weights has a 16-bit scale, and a zero as wide as a weight unless it is
+// symmetric. MXFP8 has an 8-bit scale for 32 weights.
+static void read_scales(const json_t *weights, WeightFormat format, Llm *llm) {
     const double group = fmax(number_in(weights, "group_size"), number_in(weights, "q_group_size"));
     if (format == FORMAT_INT4 && group >= 1)
         llm->int4_bits = 4 + (is_true_in(weights, "symmetric") ? 16 : 20) / group;
     if (format == FORMAT_INT8 && group >= 1)
-        checkpoint->int8_group = group;
+        llm->int8_bits = 8 + (is_true_in(weights, "symmetric") ? 16 : 24) / group;
     if (format == FORMAT_FP8 && (group == 32 || text_same_name(method_of(weights), "mxfp8")))
         llm->fp8_bits = 8.25;
     llm->has_fp8_blocks |= json_is_array(json_object_get(weights, "weight_block_size")) ||
@@ -104,7 +102,7 @@ static bool apply_format(Quantizing *checkpoint, const json_t *weights, const ch
         return FAIL(checkpoint->error,
                     "quantization_config: '%.40s' is not modelled; only 4- and 8-bit weights are",
                     *method_of(weights) ? method_of(weights) : "num_bits");
-    read_scales(weights, format, checkpoint);
+    read_scales(weights, format, checkpoint->llm);
     return modules_set(checkpoint->modules, pattern, format, checkpoint->error);
 }
 
@@ -233,7 +231,7 @@ static bool read_scheme(const HfConfig *config, const json_t *scheme, const Laye
     expert_dtype = expert_dtype ? expert_dtype : json_object_get(scheme, "expert_dtype");
     if (!scheme && !expert_dtype)
         return true;
-    Quantizing checkpoint = {llm, modules_new(llm, layers), config->error, 0};
+    Quantizing checkpoint = {llm, modules_new(llm, layers), config->error};
     bool ok = !scheme || apply_scheme(&checkpoint, scheme);
     llm->format = modules_main_format(checkpoint.modules);
     ok = ok && apply_expert_dtype(&checkpoint, expert_dtype);
@@ -243,11 +241,6 @@ static bool read_scheme(const HfConfig *config, const json_t *scheme, const Laye
         llm->precisions[llm->format] = modules_precision(checkpoint.modules);
         llm->precisions[llm->format].has_fp8_kv = asks_for_fp8_kv(scheme);
     }
-    if (checkpoint.int8_group > 0)
-        notes_add(config->notes,
-                  "%s: the 16-bit scale of each %.0f int8 weights is not counted, and adds %.1f%% "
-                  "to them; kv_cache_tokens gives the room that the engine reports",
-                  config->path, checkpoint.int8_group, 100 * 16 / (8 * checkpoint.int8_group));
     modules_free(checkpoint.modules);
     return ok;
 }

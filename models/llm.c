@@ -77,6 +77,8 @@ const Field llm_fields[] = {
     PARTS("nvfp4", FORMAT_NVFP4),
     FIELD_NUMBER(Llm, "fp8_bits", fp8_bits, UNIT_NONE, 8, 16, .unset_means = "8",
                  .help = "Bits for an fp8 weight with its scales: 8.25 for MXFP8"),
+    FIELD_NUMBER(Llm, "int8_bits", int8_bits, UNIT_NONE, 8, 32, .unset_means = "8",
+                 .help = "Bits for an int8 weight with its scales: 8.5 for symmetric groups of 32"),
     FIELD_NUMBER(Llm, "int4_bits", int4_bits, UNIT_NONE, 4, 24, .unset_means = "4.16",
                  .help = "Bits for an int4 weight with its scales: 4.5 for symmetric groups of 32"),
     FIELD_BOOL(
@@ -241,6 +243,7 @@ double llm_expert_share(const Llm *llm) {
 
 double llm_weight_bytes(const Llm *llm, WeightFormat format) {
     const double bits = format == FORMAT_FP8    ? llm->fp8_bits
+                        : format == FORMAT_INT8 ? llm->int8_bits
                         : format == FORMAT_INT4 ? llm->int4_bits
                                                 : NAN;
     return bits > 0 ? bits / 8 : weight_format_bytes(format);

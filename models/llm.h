@@ -53,7 +53,7 @@ typedef struct {
 
     WeightFormat format; // that the checkpoint is stored in: the default quantization
     Precision precisions[WEIGHT_FORMAT_COUNT]; // of its usual checkpoint in each format
-    double fp8_bits, int4_bits;                // for a weight and its scales; NaN for the usual
+    double fp8_bits, int8_bits, int4_bits;     // for a weight and its scales; NaN for the usual
     bool has_fp8_blocks; // in FP8 it has a scale for each block of weights, not for each row
 } Llm;
 

@@ -316,10 +316,11 @@ Test(hf_config, what_a_family_leaves_unsaid_is_filled_in) {
                  300);
 }
 
-Test(hf_config, a_float8_dtype_is_a_format_and_uncounted_scales_are_told) {
+Test(hf_config, a_float8_dtype_is_a_format_and_int8_scales_count) {
     cr_expect_eq(load(WITH("\"torch_dtype\": \"float8_e4m3fn\"")).format, FORMAT_FP8);
     assert_contains(notes.count ? notes.items[0] : "", "quantization = none");
     cr_expect_eq(load(WITH("\"torch_dtype\": \"float16\"")).format, FORMAT_NONE);
-    load(WITH("\"quantization_config\": {\"bits\": 8, \"group_size\": 32}"));
-    assert_contains(notes.count ? notes.items[0] : "", "adds 6.2%");
+    // 32 weights of a byte, with a scale of two bytes and a zero of one.
+    const Llm grouped = load(WITH("\"quantization_config\": {\"bits\": 8, \"group_size\": 32}"));
+    cr_expect_eq(llm_weight_bytes(&grouped, FORMAT_INT8), 35.0 / 32);
 }

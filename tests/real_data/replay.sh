@@ -17,7 +17,9 @@ done
 cmp <(cut -d, -f1-17 "$work/leap.csv") <(cut -d, -f1-17 "$work/step.csv")
 
 azure+=(--slo-ttft 500ms --slo-tpot 50ms)
-holds '.slo.attainment < 0.99' "${azure[@]}" --speedup 8 --clock 1125MHz
+# A lock that suits the light load fails under the heavy one, where a governor serves both.
+holds '.slo.attainment >= 0.99' "${azure[@]}" --clock 900MHz
+holds '.slo.attainment < 0.99' "${azure[@]}" --speedup 8 --clock 900MHz
 for speedup in 1 8; do
     full_j=$(./fleetwatt run "${azure[@]}" --speedup $speedup --format json 2>/dev/null | jq .energy.gpu.j)
     for governor in slo predictive; do
