@@ -18,7 +18,10 @@ static const char *const later_names[] = {
     "pipeline_parallel_size",
     "block_size",
     "batcher",
-    "speculative_method", "server_flags", "kv_offloading_size", "kv_offloading_bandwidth",
+    "speculative_method",
+    "server_flags",
+    "kv_offloading_size",
+    "kv_offloading_bandwidth",
 };
 
 // As "tokens.loaded" and "pool.a.tokens.loaded" are.
