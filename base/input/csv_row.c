@@ -81,7 +81,7 @@ static void clear(CsvRow *row) {
 // libcsv takes over thirty instructions a byte, an eighth of a whole replay. A line that is not
 // blank, and has no quotes or tabs, has nothing in it to parse but its separators.
 static bool split_plain(CsvRow *row, Slice line) {
-    if ((unsigned char)*line.chars <= ' ' || strchr(line.chars, '"') || strchr(line.chars, '\t'))
+    if ((unsigned char)*line.chars <= ' ' || strpbrk(line.chars, "\"\t"))
         return false;
     const int separator = csv_get_delim(&row->parser);
     char *cell = line.chars;

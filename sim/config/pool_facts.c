@@ -1,6 +1,7 @@
 // What follows from a resolved PoolConfig.
 #include "sim/config/pool_config.h"
 
+#include "base/hot_path.h"
 #include "base/memory.h"
 #include "models/speculation.h"
 
@@ -43,7 +44,7 @@ double pool_tokens_per_step(const PoolConfig *pool) {
     return speculation_tokens_per_step(pool->speculative_acceptance, pool->drafts);
 }
 
-Parking pool_unloaded(const PoolConfig *pool) {
+OUT_OF_LINE Parking pool_unloaded(const PoolConfig *pool) {
     // A 7B model (14 GB) loaded in 30 s, mostly at bare idle power (arXiv 2605.23918). How the time
     // divides, and the share of it with a context open, are assumed.
     const double start_up_s = 20, load_bytes_per_s = 1.4e9, share_with_context = 0.3;

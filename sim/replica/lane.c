@@ -145,8 +145,8 @@ static double book_steps(Lane *lane, int32_t ranks, int64_t steps) {
     if (lane->ranks->log->keeps_steps)
         logbook_add_steps(lane->ranks->log, pace_of(lane), leap, steps);
     const Elapsed done = leap_whole_steps(leap, steps);
-    const double j_per_token =
-        energy_to_j(done.active) * (double)lane->spec->lane_gpus / (double)GREATER(leap->tokens, 1);
+    const double j_per_token = energy_to_j(done.active) *
+                               ((double)lane->spec->lane_gpus / (double)GREATER(leap->tokens, 1));
     tally_add_steps(&lane->tally, leap, &done);
     lane->steps_awake += steps;
     for (int32_t i = 0; i < ranks; i++)

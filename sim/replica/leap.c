@@ -52,8 +52,8 @@ void tally_add_steps(GpuTally *tally, const Leap *leap, const Elapsed *elapsed) 
     const Energy energy = elapsed->active + (Energy)leap->idle_mw * elapsed->ticks;
     Energy prefill = has_prompt ? elapsed->active : 0;
     if (has_prompt && leap->prompt_tokens < leap->tokens)
-        prefill = energy_from_j(energy_to_j(prefill) * (double)leap->prompt_tokens /
-                                (double)leap->tokens);
+        prefill = energy_from_j(energy_to_j(prefill) *
+                                ((double)leap->prompt_tokens / (double)leap->tokens));
     tally->total += energy;
     tally->prefill += prefill;
     if (leap->tokens)

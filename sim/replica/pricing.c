@@ -85,13 +85,9 @@ static int64_t draft_expert_tokens(const StepShape *served, int64_t tokens) {
 }
 
 // The draft model reads the step's prompt tokens once, and then runs for each further draft.
-static void find_work(Quote *quote) {
+OUT_OF_LINE HOT_PATH static void find_draft_work(Quote *quote) {
     const Pricing *pricing = quote->pricing;
     const Step *step = quote->step;
-    step_work(pricing->model, &step->shape, &quote->target);
-    quote->has_work = true;
-    if (!pricing->draft)
-        return;
     StepShape first = step->shape;
     first.tokens -= (int64_t)step->decoders * pricing->drafts;
     first.sampled_tokens -= (int64_t)step->decoders * pricing->drafts;
@@ -118,8 +114,8 @@ static void add_passes(const Pricing *pricing, const Affine *each, int32_t passe
             passes * each->per_edge_token[edge];
 }
 
-static void add_draft(const Pricing *pricing, const StepWork *work, int32_t clock, int32_t passes,
-                      StepCost *sum) {
+OUT_OF_LINE HOT_PATH static void add_draft(const Pricing *pricing, const StepWork *work,
+                                           int32_t clock, int32_t passes, StepCost *sum) {
     StepCost cost;
     step_cost(pricing->draft, work, clock, &cost);
     add_passes(pricing, &cost.time_s, passes, &sum->time_s);
@@ -134,8 +130,12 @@ static void add_copies(const Pricing *pricing, const Step *step, StepCost *cost)
 
 static void find_cost(Quote *quote, int32_t clock, StepCost *cost) {
     const Pricing *pricing = quote->pricing;
-    if (!quote->has_work)
-        find_work(quote);
+    if (!quote->has_work) {
+        step_work(pricing->model, &quote->step->shape, &quote->target);
+        if (pricing->draft)
+            find_draft_work(quote);
+        quote->has_work = true;
+    }
     step_cost(pricing->model, &quote->target, clock, cost);
     if (pricing->copy_j > 0)
         add_copies(pricing, quote->step, cost);

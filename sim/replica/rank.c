@@ -1,5 +1,6 @@
 #include "sim/replica/rank.h"
 
+#include "base/hot_path.h"
 #include "base/memory.h"
 
 #include <stdlib.h>
@@ -30,7 +31,7 @@ static void record_gap(Rank *rank, const Sequence *sequence, Ticks gap) {
 }
 
 // After a pause each decoder has waited its own time, so this has to visit them all.
-static void record_gaps_after_pause(Rank *rank, Ticks step_end) {
+OUT_OF_LINE static void record_gaps_after_pause(Rank *rank, Ticks step_end) {
     for (int priority = 0; priority < PRIORITY_COUNT; priority++)
         for (const Sequence *sequence = rank->batch.decoding[priority].first; sequence;
              sequence = sequence->next)

@@ -78,7 +78,7 @@ static void begin_waking(Replica *replica, Ticks now) {
     replica->ranks->log->wakes++;
 }
 
-static void become_idle(Replica *replica, Ticks now) {
+OUT_OF_LINE static void become_idle(Replica *replica, Ticks now) {
     const ReplicaSpec *spec = replica->spec;
     if (!replica->is_in_service) {
         park(replica, pool_unloaded(spec->config), now);

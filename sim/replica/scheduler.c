@@ -1,5 +1,6 @@
 #include "sim/replica/scheduler.h"
 
+#include "base/hot_path.h"
 #include "base/memory.h"
 #include "sim/replica/chunk.h"
 
@@ -80,7 +81,7 @@ static Sequence *least_advanced(const Batch *batch, const SequenceList *decoders
 }
 
 // The victim has the lowest priority there is. An unfinished prompt goes before a decoder.
-static void preempt_one(Rank *rank) {
+OUT_OF_LINE static void preempt_one(Rank *rank) {
     Batch *batch = &rank->batch;
     Sequence *partial = batch->prefilling.last;
     const SequenceList *decoders =
