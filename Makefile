@@ -1,6 +1,6 @@
 # `make help` lists the targets. Further ones live in mk/, a file for each subject.
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 BUILD ?= build/release
 DATA ?= ../shared
 CFLAGS ?= -O2 -g -flto=auto
