@@ -6,14 +6,18 @@
 #include <math.h>
 
 static void check_device(const PowerDevice *device, double duration_s) {
+    bool lacks_power = false;
     for (size_t i = 0; i < device->count; i++) {
         const PowerReading *reading = &device->readings[i];
         REQUIRE(isfinite(reading->time_s) && (!i || reading->time_s > reading[-1].time_s),
                 "%s: reading %zu is at %g s", device->name, i, reading->time_s);
         REQUIRE(!isinf(reading->watts) && !isinf(reading->counter_j), "%s", device->name);
+        lacks_power |= isnan(reading->watts);
     }
     const PowerMeasure whole = power_measure_device(device, 0, INFINITY);
     REQUIRE(!isinf(whole.energy_j) && !(whole.energy_j < 0), "%g J", whole.energy_j);
+    if (whole.resets && lacks_power) // each window bridges that step with its own mean
+        return;
     const double cut_s = duration_s / 3;
     const double parts_j = power_measure_device(device, 0, cut_s).energy_j +
                            power_measure_device(device, cut_s, INFINITY).energy_j;
