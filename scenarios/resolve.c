@@ -1,8 +1,8 @@
 #include "scenarios/resolve.h"
 
+#include "base/input/variables.h"
 #include "base/memory.h"
 #include "scenarios/deployment/server_flags.h"
-#include "scenarios/deployment/variables.h"
 #include "scenarios/script_settings.h"
 
 #include <stdio.h>

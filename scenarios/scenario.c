@@ -1,11 +1,11 @@
 #include "scenarios/scenario.h"
 
 #include "base/input.h"
+#include "base/input/variables.h"
 #include "base/memory.h"
 #include "base/suggest.h"
 #include "scenarios/deployment/server_flags.h"
 #include "scenarios/deployment/service.h"
-#include "scenarios/deployment/variables.h"
 #include "scenarios/paths.h"
 
 #include <stdio.h>

@@ -1,7 +1,7 @@
 // The engines' flags, declared once for reading deployment files and for printing launch lines.
 #pragma once
 
-#include "scenarios/deployment/entries.h"
+#include "base/input/entries.h"
 
 typedef enum { DIALECT_VLLM, DIALECT_SGLANG, DIALECT_TRTLLM, DIALECT_COUNT } Dialect;
 

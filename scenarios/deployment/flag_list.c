@@ -1,7 +1,7 @@
 #include "scenarios/deployment/flag_list.h"
 
+#include "base/input/shell.h"
 #include "base/memory.h"
-#include "scenarios/deployment/shell.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 // A server's flags, from the words of its command or from a YAML file of options.
 #pragma once
 
+#include "base/input/yaml_tree.h"
 #include "scenarios/deployment/engine_flags.h"
-#include "scenarios/deployment/yaml_tree.h"
 
 // Both append entries named without their dashes. A bare word is the flag `model`, and a variable
 // in the place of a flag has the name "". A secret is replaced by a variable named after its flag.

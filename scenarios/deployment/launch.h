@@ -1,9 +1,9 @@
 // What the readers of each kind of deployment file share.
 #pragma once
 
+#include "base/input/shell.h"
 #include "scenarios/deployment/flag_list.h"
 #include "scenarios/deployment/service.h"
-#include "scenarios/deployment/shell.h"
 
 typedef struct {
     DeployedService *service;

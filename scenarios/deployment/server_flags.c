@@ -1,9 +1,9 @@
 #include "scenarios/deployment/server_flags.h"
 
+#include "base/input/shell.h"
 #include "base/memory.h"
 #include "scenarios/deployment/engine_rules.h"
 #include "scenarios/deployment/flag_list.h"
-#include "scenarios/deployment/shell.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -7,7 +7,7 @@
 //                  +--> an engine's YAML ---------------------------------+
 #pragma once
 
-#include "scenarios/deployment/entries.h"
+#include "base/input/entries.h"
 
 typedef enum { PHASE_BOTH, PHASE_PREFILL, PHASE_DECODE } ServerPhase;
 

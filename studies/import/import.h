@@ -2,8 +2,8 @@
 // and a measurement table.
 #pragma once
 
+#include "base/input/entries.h"
 #include "report/document/document.h"
-#include "scenarios/deployment/entries.h"
 #include "traces/metrics/server_metrics.h"
 
 typedef struct {

@@ -1,8 +1,8 @@
 // Joins each model's metrics to its servers, and lays the user's flags over both.
+#include "base/input/variables.h"
 #include "base/memory.h"
 #include "models/catalog.h"
 #include "scenarios/deployment/server_flags.h"
-#include "scenarios/deployment/variables.h"
 #include "studies/import/importing.h"
 
 #include <stdlib.h>

@@ -26,7 +26,7 @@ case $target in
 quantity) sources='base/quantity.c base/field.c traces/distribution.c traces/read/format.c' ;;
 time) sources=base/input ;;
 catalog | model_config) sources=models ;;
-deployment) sources=scenarios/deployment ;;
+deployment) sources="scenarios/deployment base/input/shell.c base/input/variables.c base/input/yaml_tree.c" ;;
 metrics) sources=traces/metrics ;;
 scenario) sources='sim traces/workload_fields.c traces/presets.c' ;;
 trace) sources='base/input traces/read' ;;

@@ -2,7 +2,7 @@
 // own environment. Any other stays in the text as ${NAME}, and so does one that holds a secret.
 #pragma once
 
-#include "scenarios/deployment/entries.h"
+#include "base/input/entries.h"
 
 enum { LONGEST_VALUE_BYTES = 1 << 16, MOST_VARIABLES = 1000 };
 

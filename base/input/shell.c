@@ -1,4 +1,4 @@
-#include "scenarios/deployment/shell.h"
+#include "base/input/shell.h"
 
 #include "base/memory.h"
 

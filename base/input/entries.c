@@ -1,4 +1,4 @@
-#include "scenarios/deployment/entries.h"
+#include "base/input/entries.h"
 
 #include "base/memory.h"
 #include "base/quantity.h"

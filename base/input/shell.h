@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/input.h"
-#include "scenarios/deployment/variables.h"
+#include "base/input/variables.h"
 
 enum { MOST_WORDS = 2000 };
 

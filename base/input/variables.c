@@ -1,4 +1,4 @@
-#include "scenarios/deployment/variables.h"
+#include "base/input/variables.h"
 
 #include "base/memory.h"
 

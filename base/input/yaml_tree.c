@@ -1,4 +1,4 @@
-#include "scenarios/deployment/yaml_tree.h"
+#include "base/input/yaml_tree.h"
 
 #include "base/memory.h"
 
