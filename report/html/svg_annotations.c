@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 enum { SIDE_GAP_PX = 9, SAMPLES_PER_LINE = 200, FARTHEST_LINES = 4 };
+enum { LOWEST_BASELINE_PX = HEIGHT_PX - 2 };
 // What a spot costs, where each sample of a series under the label costs 1.
 enum { COST_PER_LINE_AWAY = 8, COST_OF_WRONG_MARK = 200, COST_OF_OVERLAP = 1000 };
 
@@ -106,7 +107,7 @@ static double cost_at_width(const Annotations *labels, const Annotation *label, 
 }
 
 static double cost_of(const Annotations *labels, const Annotation *label) {
-    if (label->baseline_px < LINE_PX / 2.0 || label->baseline_px > HEIGHT_PX - 2)
+    if (label->baseline_px < LINE_PX / 2.0 || label->baseline_px > LOWEST_BASELINE_PX)
         return INFINITY;
     return cost_at_width(labels, label, NARROWEST_PX) + cost_at_width(labels, label, WIDEST_PX);
 }
@@ -121,7 +122,10 @@ static Annotation choose_spot(const Annotations *labels, Annotation label, doubl
         const int lines_away = spot / 2;
         const double away_px = gap_px + lines_away * LINE_PX;
         label.baseline_px = spot % 2 ? y_px + away_px + LINE_PX - 6 : y_px - away_px;
-        for (size_t i = !may_centre; i < COUNT_OF(anchors); i++) {
+        // A mark near the axis has no room below it, but may have some at its side.
+        const bool is_beside = may_centre && spot == 1 && label.baseline_px > LOWEST_BASELINE_PX;
+        label.baseline_px = is_beside ? LOWEST_BASELINE_PX : label.baseline_px;
+        for (size_t i = !may_centre || is_beside; i < COUNT_OF(anchors); i++) {
             label.anchor = anchors[i];
             const double cost = cost_of(labels, &label) + COST_PER_LINE_AWAY * lines_away;
             if (cost < least) {
