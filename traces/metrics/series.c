@@ -104,10 +104,6 @@ static uint64_t hash_labels(const Labels *labels, const char *left_out) {
     return sum;
 }
 
-static const char *first_label(const Labels *labels, const char *name, const char *other) {
-    return label_value(labels, *label_value(labels, name) ? name : other);
-}
-
 static const char *label_among(const Labels *labels, const char *const *names) {
     while (names[1] && !*label_value(labels, *names))
         names++;
@@ -118,6 +114,10 @@ static const char *label_among(const Labels *labels, const char *const *names) {
 static const char *pod_of(const Labels *labels) {
     return label_among(labels, (const char *const[]){"exported_pod", "k8s_pod_name", "pod",
                                                      "pod_name", "kubernetes_pod_name", NULL});
+}
+
+static uint64_t pod_id_of(const Labels *labels) {
+    return hash_text(hash_text(HASH_START, label_value(labels, "namespace")), pod_of(labels));
 }
 
 static const char *process_of(const Labels *labels) {
@@ -152,18 +152,17 @@ static ModelTraffic *find_traffic(Gathering *gathering, const char *model, const
 static uint64_t server_id_of(const Labels *labels, const char *source) {
     if (!names_server(labels))
         return hash_text(HASH_START, source ? source : label_value(labels, "job"));
-    const uint64_t pod =
-        hash_text(hash_text(HASH_START, label_value(labels, "namespace")), pod_of(labels));
-    return hash_text(pod, process_of(labels));
+    return hash_text(pod_id_of(labels), process_of(labels));
 }
 
 // cache_config_info names no model, so it is kept under "" until its server's model is known.
 static size_t find_target(Gathering *gathering, const Labels *labels, const char *engine,
                           const char *source) {
-    const char *model = first_label(labels, "model_name", "served_model_name");
+    const char *model =
+        label_among(labels, (const char *const[]){"model_name", "served_model_name", NULL});
+    const char *rank = label_among(labels, (const char *const[]){"engine", "dp_rank", NULL});
     const uint64_t server_id = server_id_of(labels, source);
-    const uint64_t id =
-        hash_text(hash_text(server_id, model), first_label(labels, "engine", "dp_rank"));
+    const uint64_t id = hash_text(hash_text(server_id, model), rank);
     int64_t *number = id_map_at(&gathering->targets_by_id, id | 1);
     if (!*number) {
         ModelTraffic *traffic = find_traffic(gathering, model, engine);
@@ -257,10 +256,8 @@ static bool repeats_on_another_port(Gathering *gathering, const Labels *labels) 
     const char *address = process_of(labels), *port = strrchr(address, ':');
     if (!*pod_of(labels) || !port)
         return false;
-    uint64_t pod =
-        hash_text(hash_text(HASH_START, label_value(labels, "namespace")), pod_of(labels));
-    pod = hash_bytes(hash_text(pod, label_value(labels, "model_name")), address,
-                     (size_t)(port - address));
+    const uint64_t pod = hash_bytes(hash_text(pod_id_of(labels), label_value(labels, "model_name")),
+                                    address, (size_t)(port - address));
     const int64_t job = (int64_t)(hash_text(HASH_START, label_value(labels, "job")) | 1);
     int64_t *first = id_map_at(&gathering->jobs_by_pod, pod | 1);
     const bool is_new_pod = !*first;
